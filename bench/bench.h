@@ -1,0 +1,64 @@
+/* What a workload in C gives the Google Benchmark harness.
+ *
+ * A group is one comparison: contenders that do the same job. The harness runs them in turn, round
+ * after round, so that noise falls on all alike, and reports each one's median time an item. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum bench_depth {
+    BENCH_SMOKE, /* tiny inputs: shows only that everything runs and answers rightly */
+    BENCH_QUICK,
+    BENCH_FULL
+};
+
+typedef struct bench_group bench_group;
+
+/* Builds inputs and contenders, checks their answers, calls bench_measure, and frees it all.
+ * It runs only if the group is chosen, and never beside another. */
+typedef void bench_body(bench_group *group, const void *parameters);
+
+/* Names look like "packets/burst/list=1M". The name and the parameters are copied. */
+void bench_register(const char *name, bench_body *body, const void *parameters, size_t size);
+
+/* One timed turn, of a millisecond or more. Returns the number of items done. */
+typedef size_t bench_turn(void *state);
+
+/* `reset` (or NULL) runs, untimed, before each turn. Ratios are to the first contender. */
+void bench_contender(bench_group *group, const char *name, bench_turn *turn,
+                     void (*reset)(void *state), void *state);
+
+/* Attaches a figure, such as "fpr" or "bits_per_key", to the last contender added. */
+void bench_figure(bench_group *group, const char *name, double value);
+
+/* Times the contenders: at least five rounds, and more while the group's time lasts. */
+void bench_measure(bench_group *group);
+
+/* Records that a peer or a whole group was left out, and why. */
+void bench_skip(bench_group *group, const char *what, const char *reason);
+
+/* A wrong answer or a failed step ends the whole run. */
+#define BENCH_REQUIRE(condition) ((condition) ? (void)0 : bench_fail(__FILE__, __LINE__, #condition))
+__attribute__((noreturn)) void bench_fail(const char *file, int line, const char *what);
+
+/* Each suite registers its groups. */
+void bench_register_filters(enum bench_depth depth);
+void bench_register_kinds(enum bench_depth depth);
+void bench_register_query_command(enum bench_depth depth);
+void bench_register_blocklist(enum bench_depth depth);
+void bench_register_packets(enum bench_depth depth);
+void bench_register_redis(enum bench_depth depth);
+void bench_register_leveldb(enum bench_depth depth);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

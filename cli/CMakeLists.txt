@@ -1,0 +1,19 @@
+add_executable(bloomline_cli
+    main.c
+    common/command.c common/line_reader.c common/lines.c common/options.c common/report.c
+    common/selection.c common/values.c)
+bloomline_configure(bloomline_cli)
+target_include_directories(bloomline_cli PRIVATE .)
+target_link_libraries(bloomline_cli PRIVATE bloomline_static Threads::Threads m)
+set_target_properties(bloomline_cli PROPERTIES
+    OUTPUT_NAME bloomline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS bloomline_cli)
+
+bloomline_add_part(filter)
+if(BLOOMLINE_BUILD_NET)
+    bloomline_add_part(blocklist)
+    bloomline_add_part(scan)
+endif()
+if(BLOOMLINE_BUILD_REDIS)
+    bloomline_add_part(redis)
+endif()

@@ -1,0 +1,384 @@
+/* Bloomline: batch set membership on cache-line-blocked filters.
+ *
+ * These rules hold for every function unless its comment says otherwise.
+ *
+ * Answers.    "Absent" is always right. "Present" is wrong for about the promised share of absent
+ *             keys. A lookup that cannot be made (no filter, a bad view, hashes of another seed)
+ *             answers "maybe present" for every key.
+ * Keys.       A key is its bytes; an integer is its little-endian bytes. So u32 5, u64 5 and the
+ *             text "5" are three keys. The empty key and NUL bytes are fine.
+ * Ownership.  The library keeps no pointer that you pass, apart from options.memory. You own each
+ *             filter that you are given, and end it with bloomline_free.
+ * Threads.    Any number of calls that take a const filter may run at once. A call that takes a
+ *             non-const filter must run alone, but see BLOOMLINE_CONCURRENT. Calls without a filter
+ *             are always safe. Only the *_parallel calls start threads.
+ * Failure.    A call that fails changes nothing, and sets *out to NULL where it makes a filter.
+ *             Nothing here prints, exits or aborts.
+ * Structs.    One with a struct_size member can grow: start it from its *_INIT macro.
+ */
+#ifndef BLOOMLINE_H
+#define BLOOMLINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BLOOMLINE_VERSION_MAJOR 1
+#define BLOOMLINE_VERSION_MINOR 0
+#define BLOOMLINE_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define BLOOMLINE_API __attribute__((visibility("default")))
+#else
+#define BLOOMLINE_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The version of the library in use, such as "1.0.0". The string is static. */
+BLOOMLINE_API const char *bloomline_version(void);
+
+/* ---- Statuses ---- */
+
+/* Shared by all Bloomline libraries. More may come: treat any value but BLOOMLINE_OK as failure. */
+typedef enum bloomline_status {
+    BLOOMLINE_OK = 0,
+    BLOOMLINE_ERROR_ARGUMENT = 1,         /* a null pointer, a bad view or a senseless value */
+    BLOOMLINE_ERROR_OUT_OF_REACH = 2,     /* no filter keeps this rate for this many keys */
+    BLOOMLINE_ERROR_MEMORY = 3,           /* no memory, or the caller's buffer is too small */
+    BLOOMLINE_ERROR_IO = 4,               /* errno says why */
+    BLOOMLINE_ERROR_FORMAT = 5,           /* not a file of the expected type */
+    BLOOMLINE_ERROR_VERSION = 6,          /* written by a later release */
+    BLOOMLINE_ERROR_TRUNCATED = 7,        /* the file ends early */
+    BLOOMLINE_ERROR_CORRUPT = 8,          /* a checksum or a field is wrong */
+    BLOOMLINE_ERROR_KERNEL = 9,           /* an unknown kernel, or one that this CPU lacks */
+    BLOOMLINE_ERROR_UNSUPPORTED = 10,     /* this kind, or this build, lacks the operation */
+    BLOOMLINE_ERROR_MISMATCH = 11,        /* kinds, sizes or seeds differ */
+    BLOOMLINE_ERROR_READ_ONLY = 12,       /* the filter is mapped from a file */
+    BLOOMLINE_ERROR_FULL = 13,            /* a cuckoo or scalable filter has no room */
+    BLOOMLINE_ERROR_TOO_MANY_COPIES = 14, /* a cuckoo filter holds this key as often as it can */
+    BLOOMLINE_ERROR_LIMIT = 15,           /* input past a documented limit */
+    BLOOMLINE_ERROR_INPUT = 16,           /* text that cannot be understood */
+    BLOOMLINE_ERROR_CONNECTION = 17,      /* the server cannot be reached, or hung up */
+    BLOOMLINE_ERROR_TIMEOUT = 18,         /* the server did not answer in time */
+    BLOOMLINE_ERROR_DENIED = 19,          /* the server refused the user or the password */
+    BLOOMLINE_ERROR_SERVER = 20,          /* the server reported a fault or broke the protocol */
+    BLOOMLINE_ERROR_NOT_FOUND = 21,       /* no shared filter has this name */
+    BLOOMLINE_ERROR_DATA_LOST = 22,       /* part of a shared filter is gone */
+    BLOOMLINE_ERROR_CONFLICT = 23         /* another client changed the filter meanwhile */
+} bloomline_status;
+
+/* A short English phrase for any value. The string is static. */
+BLOOMLINE_API const char *bloomline_status_text(bloomline_status status);
+
+/* ---- Making a filter ---- */
+
+typedef struct bloomline_filter bloomline_filter;
+
+typedef enum bloomline_kind {
+    BLOOMLINE_BLOCKED = 0,  /* the fastest, and the default */
+    BLOOMLINE_CLASSIC = 1,  /* the textbook filter, for the least space */
+    BLOOMLINE_COUNTING = 2, /* with removal */
+    BLOOMLINE_CUCKOO = 3,   /* with removal in less space; can fill up */
+    BLOOMLINE_SCALABLE = 4, /* grows; the capacity is that of its first stage */
+    BLOOMLINE_ROTATING = 5  /* remembers recent keys; see options.window */
+} bloomline_kind;
+
+/* "blocked", "classic" and so on, or NULL past the last kind. The string is static. */
+BLOOMLINE_API const char *bloomline_kind_name(bloomline_kind kind);
+
+/* Adds and test-and-adds may run beside each other, lookups, bloomline_estimate and bloomline_copy.
+ * For blocked and classic filters. A key is found by every lookup that starts after its add has
+ * returned. Of several threads that test-and-add one new key at the same moment, at least one is
+ * told that it is new (false positives aside), and more than one may be. */
+#define BLOOMLINE_CONCURRENT 0x1U
+/* Do not ask the system for huge pages, which filters of 1 MiB and more otherwise do. */
+#define BLOOMLINE_NO_HUGE_PAGES 0x2U
+
+/* The size of a block, and the alignment of options.memory. */
+#define BLOOMLINE_BLOCK_SIZE 64
+
+/* NULL options, like zero members, mean the defaults. A file records kind, seed and window, so the
+ * calls that open or copy a filter ignore those three. */
+typedef struct bloomline_options {
+    size_t struct_size;
+    bloomline_kind kind;
+    uint32_t flags;     /* BLOOMLINE_CONCURRENT, BLOOMLINE_NO_HUGE_PAGES */
+    uint64_t seed;      /* of the hash */
+    const char *kernel; /* NULL: the one that bloomline_default_kernel names */
+    /* Your own memory for the bits, aligned to BLOOMLINE_BLOCK_SIZE, of at least the `bytes` that
+     * bloomline_plan or bloomline_describe gives. It is overwritten, even by a load that fails,
+     * and must outlive the filter. Not for scalable or mapped filters. */
+    void *memory;
+    size_t memory_size;
+    /* Rotating filters only. 0: a key stays until `capacity` other keys have been added, and goes
+     * by about twice that. Otherwise a key stays for `window` ticks of your clock and is gone after
+     * twice that; `capacity` is then the most distinct keys that you expect in a window. */
+    uint64_t window;
+} bloomline_options;
+
+#define BLOOMLINE_OPTIONS_INIT                                                                     \
+    { sizeof(bloomline_options), BLOOMLINE_BLOCKED, 0, 0, NULL, NULL, 0, 0 }
+
+/* Makes an empty filter that, holding `capacity` distinct keys, calls at most the share `fpr` of
+ * absent keys present. 0 < fpr < 1. A capacity of 0 gives the smallest filter. */
+BLOOMLINE_API bloomline_status bloomline_create(bloomline_filter **out, uint64_t capacity,
+                                                double fpr, const bloomline_options *options);
+
+/* Makes an independent, writable filter with the same contents. */
+BLOOMLINE_API bloomline_status bloomline_copy(bloomline_filter **out,
+                                              const bloomline_filter *filter,
+                                              const bloomline_options *options);
+
+/* NULL is fine. options.memory stays yours. */
+BLOOMLINE_API void bloomline_free(bloomline_filter *filter);
+
+/* ---- Sizes and fill ---- */
+
+typedef struct bloomline_sizing {
+    size_t struct_size;
+    uint64_t bytes;           /* of the bits; for a scalable filter, of its first stage */
+    double expected_fpr;      /* at capacity, by the kind's model; never above the target */
+    uint64_t textbook_bits;   /* m = -n ln p / (ln 2)^2 */
+    uint32_t textbook_probes; /* k = -log2 p */
+    uint32_t probes;          /* blocks a key; classic: bits a key; cuckoo: its two buckets */
+} bloomline_sizing;
+
+#define BLOOMLINE_SIZING_INIT                                                                      \
+    { sizeof(bloomline_sizing), 0, 0.0, 0, 0, 0 }
+
+/* Says what bloomline_create would make, and allocates nothing. */
+BLOOMLINE_API bloomline_status bloomline_plan(bloomline_sizing *out, uint64_t capacity, double fpr,
+                                              const bloomline_options *options);
+
+typedef struct bloomline_info {
+    size_t struct_size;
+    bloomline_kind kind;
+    uint32_t flags;
+    uint64_t capacity; /* as given to bloomline_create */
+    double fpr;        /* likewise */
+    uint64_t seed;
+    uint64_t bytes;     /* of the bits, all stages together */
+    uint32_t probes;    /* as in bloomline_sizing, for the newest stage */
+    uint32_t stages;    /* 1, but for scalable and rotating filters */
+    uint64_t window;    /* as in bloomline_options */
+    const char *kernel; /* a static string */
+} bloomline_info;
+
+#define BLOOMLINE_INFO_INIT                                                                        \
+    { sizeof(bloomline_info), BLOOMLINE_BLOCKED, 0, 0, 0.0, 0, 0, 0, 0, 0, NULL }
+
+/* Gives the filter's parameters, in constant time. */
+BLOOMLINE_API bloomline_status bloomline_describe(const bloomline_filter *filter,
+                                                  bloomline_info *out);
+
+typedef struct bloomline_fill {
+    size_t struct_size;
+    /* Distinct keys. Cuckoo filters count every copy, and rotating ones count a key once in each
+     * generation that holds it. Once nearly all bits are set, this is only a lower bound. */
+    uint64_t keys;
+    double fpr;      /* the error rate now */
+    bool overfilled; /* clearly more keys than it was made for: the promised rate is not kept */
+} bloomline_fill;
+
+#define BLOOMLINE_FILL_INIT                                                                        \
+    { sizeof(bloomline_fill), 0, 0.0, false }
+
+/* Estimates how full the filter is, by reading all of it. */
+BLOOMLINE_API bloomline_status bloomline_estimate(const bloomline_filter *filter,
+                                                  bloomline_fill *out);
+
+/* ---- One key ---- */
+
+/* Counting and cuckoo filters store a copy on every add. On a rotating filter an add renews the
+ * key; a lookup does not. Only cuckoo and scalable filters can run out of room. */
+BLOOMLINE_API bloomline_status bloomline_add(bloomline_filter *filter, const void *key,
+                                             size_t size);
+
+/* Like every lookup, this allocates nothing and takes no lock. */
+BLOOMLINE_API bool bloomline_contains(const bloomline_filter *filter, const void *key, size_t size);
+
+/* Adds the key, and sets *seen to what a lookup just before would have said (true on failure). */
+BLOOMLINE_API bloomline_status bloomline_test_and_add(bloomline_filter *filter, const void *key,
+                                                      size_t size, bool *seen);
+
+/* Takes one copy of the key out of a counting or cuckoo filter. REMOVE ONLY KEYS THAT YOU ADDED:
+ * removing a false positive loses other keys. A key that tests absent changes nothing, and sets
+ * *removed (or NULL) to false. */
+BLOOMLINE_API bloomline_status bloomline_remove(bloomline_filter *filter, const void *key,
+                                                size_t size, bool *removed);
+
+/* ---- Views of many keys ---- */
+
+/* A by-value view of your keys, which must stay unchanged while a call reads them. Make one with
+ * the functions below. You may read `count`; the other members are private. */
+typedef struct bloomline_keys {
+    size_t count;
+    uint64_t shape;
+    const void *data;
+    const void *bounds;
+    size_t size;
+    size_t stride;
+    uint64_t seed;
+    uint64_t reserved;
+} bloomline_keys;
+
+BLOOMLINE_API bloomline_keys bloomline_keys_u32(const uint32_t *keys, size_t count);
+BLOOMLINE_API bloomline_keys bloomline_keys_u64(const uint64_t *keys, size_t count);
+
+/* Key i is the `size` bytes at first + i * stride, at any alignment. */
+BLOOMLINE_API bloomline_keys bloomline_keys_fixed(const void *first, size_t size, size_t stride,
+                                                  size_t count);
+
+/* Key i is the `size` bytes at keys[i]. The pointers themselves are not checked. */
+BLOOMLINE_API bloomline_keys bloomline_keys_pointers(const void *const *keys, size_t size,
+                                                     size_t count);
+
+/* Key i is the sizes[i] bytes at keys[i]. The pointers themselves are not checked. */
+BLOOMLINE_API bloomline_keys bloomline_keys_sized(const void *const *keys, const size_t *sizes,
+                                                  size_t count);
+
+/* Arrow's layout: key i runs from data + offsets[i] to data + offsets[i + 1], so there are
+ * count + 1 offsets. A negative or falling offset makes the view bad. */
+BLOOMLINE_API bloomline_keys bloomline_keys_offsets32(const void *data, const int32_t *offsets,
+                                                      size_t count);
+BLOOMLINE_API bloomline_keys bloomline_keys_offsets64(const void *data, const int64_t *offsets,
+                                                      size_t count);
+
+/* Hashes made beforehand with `seed`. They serve every filter of that seed. */
+BLOOMLINE_API bloomline_keys bloomline_keys_hashes(const uint64_t *hashes, uint64_t seed,
+                                                   size_t count);
+
+/* `count` keys of a view, from key `first` on. A range past its end gives a bad view. */
+BLOOMLINE_API bloomline_keys bloomline_keys_slice(bloomline_keys keys, size_t first, size_t count);
+
+/* XXH3_64bits_withSeed of the key. */
+BLOOMLINE_API uint64_t bloomline_hash(const void *key, size_t size, uint64_t seed);
+
+/* The same for each key, into hashes[0 .. keys.count). */
+BLOOMLINE_API bloomline_status bloomline_hash_batch(bloomline_keys keys, uint64_t seed,
+                                                    uint64_t *hashes);
+
+/* ---- Batches ----
+ * A batch acts as its keys would one by one, in order. Key i answers in bit i % 64 of
+ * bitmap[i / 64]; a bitmap has BLOOMLINE_BITMAP_WORDS(keys.count) words, and unused bits are 0. */
+
+#define BLOOMLINE_BITMAP_WORDS(count) (((count) + 63) / 64)
+
+/* *stored (or NULL): how many keys, from the first, went in and stay in. It is under the count
+ * only when the status says why. */
+BLOOMLINE_API bloomline_status bloomline_add_batch(bloomline_filter *filter, bloomline_keys keys,
+                                                   size_t *stored);
+
+/* Returns the number of hits. With a NULL bitmap it only counts. */
+BLOOMLINE_API size_t bloomline_contains_batch(const bloomline_filter *filter, bloomline_keys keys,
+                                              uint64_t *bitmap);
+
+/* Writes the indexes of the hits, rising, and returns their number. Leave room for keys.count. */
+BLOOMLINE_API size_t bloomline_contains_indexes(const bloomline_filter *filter, bloomline_keys keys,
+                                                size_t *indexes);
+
+/* Sets the bits of the keys that were seen before, in this batch too. After a failure the keys from
+ * *stored (or NULL) on are not added, and their bits are set. */
+BLOOMLINE_API bloomline_status bloomline_test_and_add_batch(bloomline_filter *filter,
+                                                            bloomline_keys keys, uint64_t *bitmap,
+                                                            size_t *stored);
+
+/* See bloomline_remove. Sets the bits, in `bitmap` (or NULL), of the keys that were removed. */
+BLOOMLINE_API bloomline_status bloomline_remove_batch(bloomline_filter *filter, bloomline_keys keys,
+                                                      uint64_t *bitmap);
+
+/* The batch calls on up to `threads` OpenMP threads (0: as many as OpenMP offers), with the same
+ * answers and bytes. They use one thread for a batch too small to gain, in a build without OpenMP,
+ * and for adds to cuckoo, scalable and rotating filters, whose bytes depend on order. An add takes
+ * at most 64 MiB of scratch memory, and runs on one thread if it cannot have it. */
+BLOOMLINE_API size_t bloomline_contains_parallel(const bloomline_filter *filter,
+                                                 bloomline_keys keys, uint64_t *bitmap,
+                                                 unsigned threads);
+BLOOMLINE_API bloomline_status bloomline_add_parallel(bloomline_filter *filter, bloomline_keys keys,
+                                                      size_t *stored, unsigned threads);
+
+/* ---- Whole filters ---- */
+
+/* Forgets every key. A scalable filter shrinks to its first stage. */
+BLOOMLINE_API bloomline_status bloomline_clear(bloomline_filter *filter);
+
+/* Makes `filter` hold the keys of either, or (with a rate no worse than each had) of both. The two
+ * need the same kind, seed, size and probes: blocked, classic or counting. */
+BLOOMLINE_API bloomline_status bloomline_union(bloomline_filter *filter,
+                                               const bloomline_filter *other);
+BLOOMLINE_API bloomline_status bloomline_intersect(bloomline_filter *filter,
+                                                   const bloomline_filter *other);
+
+/* Tells a rotating filter with a window the time, in your ticks, and drops what has aged out. Call
+ * it before the first add, and before each batch. A time that runs backwards is ignored. */
+BLOOMLINE_API bloomline_status bloomline_advance(bloomline_filter *filter, uint64_t now);
+
+/* ---- Files and buffers ----
+ * One checksummed format serves all of these, and opening verifies all of it. */
+
+/* Writes a new file beside `path`, syncs it and renames it, so the old one survives any failure.
+ * It follows a symbolic link and keeps the permissions. A pipe or a device is written directly. */
+BLOOMLINE_API bloomline_status bloomline_save(const bloomline_filter *filter, const char *path);
+
+/* Reads a file into a writable filter of its own. */
+BLOOMLINE_API bloomline_status bloomline_load(bloomline_filter **out, const char *path,
+                                              const bloomline_options *options);
+
+/* Maps a file read-only, with no copy. bloomline_save over it is safe; writing into it, as cp
+ * does, changes the answers or raises SIGBUS. */
+BLOOMLINE_API bloomline_status bloomline_map(bloomline_filter **out, const char *path,
+                                             const bloomline_options *options);
+
+/* The exact size of what the save calls write; 0 for NULL. */
+BLOOMLINE_API size_t bloomline_saved_size(const bloomline_filter *filter);
+
+/* Writes bloomline_saved_size(filter) bytes to a buffer of `size` bytes, at any alignment. */
+BLOOMLINE_API bloomline_status bloomline_save_buffer(const bloomline_filter *filter, void *buffer,
+                                                     size_t size);
+
+/* Copies exactly one saved filter out of a buffer at any alignment. */
+BLOOMLINE_API bloomline_status bloomline_load_buffer(bloomline_filter **out, const void *buffer,
+                                                     size_t size, const bloomline_options *options);
+
+/* ---- A blocked filter in pieces ----
+ * For keeping its bits elsewhere. Offsets and sizes are multiples of BLOOMLINE_BLOCK_SIZE. */
+
+/* Makes an empty blocked filter with the capacity, fpr, seed, bytes and probes in `info`, whatever
+ * the planner would choose. */
+BLOOMLINE_API bloomline_status bloomline_create_like(bloomline_filter **out,
+                                                     const bloomline_info *info,
+                                                     const bloomline_options *options);
+
+/* Copies `size` bytes of the bits, from `offset` on, to a buffer at any alignment. */
+BLOOMLINE_API bloomline_status bloomline_export_bits(const bloomline_filter *filter,
+                                                     uint64_t offset, void *buffer, size_t size);
+
+/* ORs a buffer into the bits at `offset`. */
+BLOOMLINE_API bloomline_status bloomline_import_bits(bloomline_filter *filter, uint64_t offset,
+                                                     const void *buffer, size_t size);
+
+/* ---- Kernels ----
+ * All kernels give the same answers and write the same bytes. Names are static strings. */
+
+/* The kernels in this build, fastest first, then NULL. */
+BLOOMLINE_API const char *bloomline_kernel_name(size_t index);
+
+/* Whether this build has the kernel, and this CPU and system can run it. */
+BLOOMLINE_API bool bloomline_kernel_supported(const char *name);
+
+/* The kernel that new filters get: the one that the environment variable BLOOMLINE_KERNEL names,
+ * or else the fastest supported. If the variable names an unsupported kernel this is NULL, and
+ * making a filter fails with BLOOMLINE_ERROR_KERNEL. */
+BLOOMLINE_API const char *bloomline_default_kernel(void);
+
+/* Moves a filter to another kernel; NULL means the default. */
+BLOOMLINE_API bloomline_status bloomline_set_kernel(bloomline_filter *filter, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,13 @@
+find_library(BLOOMLINE_CSV_LIBRARY csv REQUIRED DOC "libcsv (libcsv-dev)")
+find_library(BLOOMLINE_JANSSON_LIBRARY jansson REQUIRED DOC "Jansson (libjansson-dev)")
+find_library(BLOOMLINE_IDN2_LIBRARY idn2 REQUIRED DOC "libidn2 (libidn2-dev)")
+
+bloomline_add_library(bloomline_net
+    DESCRIPTION "Bloomline's blocklists and packet filtering"
+    HEADERS bloomline/blocklist.h bloomline/packet.h
+    SOURCES ../support/file.c ../support/memory.c
+    LINK ${BLOOMLINE_CSV_LIBRARY} ${BLOOMLINE_JANSSON_LIBRARY} ${BLOOMLINE_IDN2_LIBRARY} m
+    PC_LIBS "-lcsv -ljansson -lidn2 -lm")
+
+bloomline_add_part(blocklist)
+bloomline_add_part(packet)

@@ -1,0 +1,42 @@
+/* Little-endian integers at any alignment. */
+#ifndef BLM_BYTES_H
+#define BLM_BYTES_H
+
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || UINTPTR_MAX != UINT64_MAX
+#error "Bloomline needs a 64-bit little-endian target"
+#endif
+
+#define BLM_INLINE static inline __attribute__((always_inline))
+
+BLM_INLINE uint32_t blm_load32(const void *from) {
+    uint32_t value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+BLM_INLINE uint64_t blm_load64(const void *from) {
+    uint64_t value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+BLM_INLINE void blm_store32(void *to, uint32_t value) {
+    memcpy(to, &value, sizeof value);
+}
+
+BLM_INLINE void blm_store64(void *to, uint64_t value) {
+    memcpy(to, &value, sizeof value);
+}
+
+BLM_INLINE size_t blm_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+BLM_INLINE size_t blm_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* Whole-file input and output. On BLOOMLINE_ERROR_IO, errno says why. */
+#ifndef BLM_FILE_H
+#define BLM_FILE_H
+
+#include "bloomline.h"
+
+struct blm_piece {
+    const void *data;
+    size_t size;
+};
+
+/* Makes the pieces, in order, the file's contents; see bloomline_save for the promises. */
+bloomline_status blm_file_replace(const char *path, const struct blm_piece *pieces, size_t count);
+
+/* Reads exactly `size` bytes, or reports BLOOMLINE_ERROR_TRUNCATED. */
+bloomline_status blm_file_read(int descriptor, void *to, size_t size);
+
+struct blm_mapping {
+    const uint8_t *data; /* NULL for an empty file */
+    size_t size;
+};
+
+/* Maps a regular file read-only. */
+bloomline_status blm_file_map(struct blm_mapping *out, const char *path);
+void blm_file_unmap(struct blm_mapping mapping);
+
+/* Closes without disturbing errno. */
+void blm_file_close(int descriptor);
+
+#endif
