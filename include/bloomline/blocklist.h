@@ -1,0 +1,226 @@
+/* Blocklists: addresses, prefixes, ranges, names and URLs, compiled into one file.
+ * pkg-config: bloomline-net; CMake: bloomline::net.
+ *
+ * These rules hold for every function unless its comment says otherwise.
+ *
+ * Answers.    They are exact: a Bloom filter screens, and a table confirms each hit. Something is
+ *             listed if a block entry matches it and no allow entry does. A check that fails sets
+ *             every bit, so an error never reads as "not listed".
+ * Ownership.  The library keeps no pointer that you pass. You own each blocklist and builder that
+ *             you are given, and end it with its free function.
+ * Threads.    A blocklist never changes, so any number of threads may use it at once, until it is
+ *             freed. A builder serves one thread at a time. Nothing here starts threads.
+ * Failure.    A call that fails changes nothing, and sets *out to NULL where it makes an object.
+ *             Nothing here prints, exits or aborts.
+ * Structs.    One with a struct_size member can grow: start it from its *_INIT macro.
+ */
+#ifndef BLOOMLINE_BLOCKLIST_H
+#define BLOOMLINE_BLOCKLIST_H
+
+#include <stdio.h>
+
+#include <bloomline.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct bloomline_blocklist bloomline_blocklist;
+
+/* ---- Opening and saving ---- */
+
+/* Whether the Bloom filters run before the exact tables. The answers are the same. */
+typedef enum bloomline_screening {
+    BLOOMLINE_SCREEN_AUTO = 0, /* where it saves time */
+    BLOOMLINE_SCREEN_ALWAYS = 1,
+    BLOOMLINE_SCREEN_NEVER = 2 /* but for the names and URLs of a filter-only blocklist */
+} bloomline_screening;
+
+/* NULL options, like zero members, mean the defaults. */
+typedef struct bloomline_blocklist_options {
+    size_t struct_size;
+    bloomline_screening screening;
+    uint32_t flags; /* BLOOMLINE_NO_HUGE_PAGES */
+} bloomline_blocklist_options;
+
+#define BLOOMLINE_BLOCKLIST_OPTIONS_INIT                                                           \
+    { sizeof(bloomline_blocklist_options), BLOOMLINE_SCREEN_AUTO, 0 }
+
+/* Maps a compiled file, and verifies all of it. Saving over it is safe; writing into it, as cp
+ * does, changes the answers or crashes the reader. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_map(bloomline_blocklist **out, const char *path,
+                                                       const bloomline_blocklist_options *options);
+
+/* Reads a private copy, which nothing done to the file can touch. A pipe will do. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_load(bloomline_blocklist **out, const char *path,
+                                                        const bloomline_blocklist_options *options);
+
+/* Copies exactly one compiled file out of a buffer at any alignment. */
+BLOOMLINE_API bloomline_status
+bloomline_blocklist_load_buffer(bloomline_blocklist **out, const void *buffer, size_t size,
+                                const bloomline_blocklist_options *options);
+
+/* Replaces the file atomically, as bloomline_save does. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_save(const bloomline_blocklist *blocklist,
+                                                        const char *path);
+
+/* NULL is fine. */
+BLOOMLINE_API void bloomline_blocklist_free(bloomline_blocklist *blocklist);
+
+/* Counts are of distinct entries, allow entries included. */
+typedef struct bloomline_blocklist_info {
+    size_t struct_size;
+    uint64_t lists;
+    uint64_t ipv4_addresses;
+    uint64_t ipv4_ranges; /* prefixes too */
+    uint64_t ipv6_addresses;
+    uint64_t ipv6_ranges;
+    uint64_t names;          /* that match exactly */
+    uint64_t wildcard_names; /* that match their subdomains too */
+    uint64_t urls;
+    uint64_t allow_entries; /* how many of all these allow */
+    uint64_t bytes;         /* of the file */
+    double fpr;             /* 0 if exact; see bloomline_blocklist_build_options */
+} bloomline_blocklist_info;
+
+#define BLOOMLINE_BLOCKLIST_INFO_INIT                                                              \
+    { sizeof(bloomline_blocklist_info), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.0 }
+
+BLOOMLINE_API bloomline_status bloomline_blocklist_describe(const bloomline_blocklist *blocklist,
+                                                            bloomline_blocklist_info *out);
+
+/* ---- Checking ----
+ * Item i is listed if bit i % 64 of bitmap[i / 64] is set; a bitmap has
+ * BLOOMLINE_BITMAP_WORDS(count) words, and unused bits are 0. entries (or NULL) gets, for each
+ * item, the entry that decided: a block entry, an allow entry or BLOOMLINE_NO_ENTRY.
+ * Checks take no lock and use under 48 KiB of stack. They allocate only to convert a host that is
+ * not ASCII to Punycode. */
+
+/* Means something only to the blocklist that gave it. */
+typedef uint64_t bloomline_entry_id;
+
+#define BLOOMLINE_NO_ENTRY UINT64_C(0)
+
+/* Text i, the sizes[i] bytes at texts[i], is an address, a name or a URL, in any spelling and of
+ * any length. Anything else is not listed. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_check_texts(const bloomline_blocklist *blocklist,
+                                                               const void *const *texts,
+                                                               const size_t *sizes, size_t count,
+                                                               uint64_t *bitmap,
+                                                               bloomline_entry_id *entries);
+
+/* Addresses are numbers: 192.0.2.1 is 0xC0000201. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_check_ipv4(const bloomline_blocklist *blocklist,
+                                                              const uint32_t *addresses,
+                                                              size_t count, uint64_t *bitmap,
+                                                              bloomline_entry_id *entries);
+
+/* Addresses are 16 bytes each, in network order, end to end: an array of struct in6_addr. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_check_ipv6(const bloomline_blocklist *blocklist,
+                                                              const void *addresses, size_t count,
+                                                              uint64_t *bitmap,
+                                                              bloomline_entry_id *entries);
+
+/* Room for the text of any entry, and its NUL. */
+#define BLOOMLINE_ENTRY_TEXT_SIZE 8192
+
+/* Writes an entry in canonical form: "192.0.2.0/24", "*.example.com", "example.com/path". As with
+ * snprintf, the text is cut to fit `size` with its NUL, and the whole length is returned. It is
+ * empty for an id that names no entry, as for a hit that only a filter vouches for. */
+BLOOMLINE_API size_t bloomline_blocklist_entry_text(const bloomline_blocklist *blocklist,
+                                                    bloomline_entry_id entry, char *text,
+                                                    size_t size);
+
+/* The name of the first list that held the entry, or "" for an id that names no entry. The string
+ * lasts as long as the blocklist. */
+BLOOMLINE_API const char *bloomline_blocklist_entry_list(const bloomline_blocklist *blocklist,
+                                                         bloomline_entry_id entry);
+
+/* ---- Compiling ---- */
+
+typedef struct bloomline_blocklist_builder bloomline_blocklist_builder;
+
+typedef enum bloomline_notice_kind {
+    BLOOMLINE_NOTICE_SKIP = 0,    /* this was left out */
+    BLOOMLINE_NOTICE_WARNING = 1, /* this may not be what was meant */
+    BLOOMLINE_NOTICE_ERROR = 2    /* why the call is about to fail */
+} bloomline_notice_kind;
+
+/* It and its strings last until the callback returns. Later releases may add members. */
+typedef struct bloomline_notice {
+    bloomline_notice_kind kind;
+    const char *list;
+    uint64_t line;      /* from 1; 0 for the list as a whole */
+    const char *reason; /* an English phrase */
+    const char *text;   /* what it is about: the list's own bytes, with no NUL after them */
+    size_t text_size;
+} bloomline_notice;
+
+/* Every entry of the list allows. */
+#define BLOOMLINE_LIST_ALLOW 0x1U
+/* Fail, after reading the whole list, if anything was skipped. */
+#define BLOOMLINE_LIST_STRICT 0x2U
+
+/* NULL options, like zero members, mean the defaults. */
+typedef struct bloomline_list_options {
+    size_t struct_size;
+    uint64_t flags; /* BLOOMLINE_LIST_ALLOW, BLOOMLINE_LIST_STRICT */
+    /* For CSV and JSON lines: the entries are in the first of these columns that the list has. Each
+     * is a name, in any case, or for CSV without a header a number from 1. */
+    const char *const *columns;
+    size_t column_count;
+    /* Called on the calling thread. It must not use the builder. */
+    void (*notify)(void *context, const bloomline_notice *notice);
+    void *context;
+} bloomline_list_options;
+
+#define BLOOMLINE_LIST_OPTIONS_INIT                                                                \
+    { sizeof(bloomline_list_options), 0, NULL, 0, NULL, NULL }
+
+BLOOMLINE_API bloomline_status bloomline_blocklist_builder_create(bloomline_blocklist_builder **out);
+
+/* NULL is fine. */
+BLOOMLINE_API void bloomline_blocklist_builder_free(bloomline_blocklist_builder *builder);
+
+/* Each adds one list, in any mix of the published forms, under a name that hits will give.
+ * BLOOMLINE_ERROR_INPUT: it is not blank yet holds no entry, is not UTF-8 text, or had a skip under
+ * BLOOMLINE_LIST_STRICT. BLOOMLINE_ERROR_LIMIT: a line is over 1 MiB, or the builder is full.
+ * A notice explains both. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_add_text(bloomline_blocklist_builder *builder,
+                                                            const char *name, const void *text,
+                                                            size_t size,
+                                                            const bloomline_list_options *options);
+/* The path is the name. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_add_file(bloomline_blocklist_builder *builder,
+                                                            const char *path,
+                                                            const bloomline_list_options *options);
+/* Reads to the end, and leaves the stream open. */
+BLOOMLINE_API bloomline_status
+bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder, const char *name, FILE *stream,
+                               const bloomline_list_options *options);
+
+/* How many entries the builder has taken, repeats included; 0 for NULL. */
+BLOOMLINE_API uint64_t bloomline_blocklist_builder_count(const bloomline_blocklist_builder *builder);
+
+typedef struct bloomline_blocklist_build_options {
+    size_t struct_size;
+    /* 0: exact. Otherwise the blocklist is filter-only: it leaves out the table of blocked names
+     * and URLs, and calls at most this share of other names and URLs listed, however many probes
+     * each takes. Addresses and allow entries stay exact. */
+    double fpr;
+} bloomline_blocklist_build_options;
+
+#define BLOOMLINE_BLOCKLIST_BUILD_OPTIONS_INIT                                                     \
+    { sizeof(bloomline_blocklist_build_options), 0.0 }
+
+/* Compiles what was added so far. The builder can go on. The same lists, names and options always
+ * give the same bytes. */
+BLOOMLINE_API bloomline_status
+bloomline_blocklist_build(bloomline_blocklist **out, bloomline_blocklist_builder *builder,
+                          const bloomline_blocklist_build_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
