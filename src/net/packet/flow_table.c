@@ -1,0 +1,94 @@
+#include "net/packet/flow_table.h"
+
+#include <string.h>
+
+#include "support/memory.h"
+
+/* A set's tags fill one cache line. At half load, one key in a thousand finds its set full. */
+enum { WAYS = 16, SLOTS_A_KEY = 2 };
+
+struct slot {
+    struct blm_flow_key key;
+    uint64_t used;
+    uint64_t value[];
+};
+
+struct place {
+    size_t first; /* slot of the set */
+    uint32_t tag;
+};
+
+bool blm_flow_table_init(struct blm_flow_table *table, size_t room, size_t value_size) {
+    *table = (struct blm_flow_table){
+        .sets = (room * SLOTS_A_KEY + WAYS - 1) / WAYS,
+        .slot_size = sizeof(struct slot) + (value_size + 7) / 8 * 8,
+    };
+    table->bytes = table->sets * WAYS * (sizeof *table->tags + table->slot_size);
+    table->tags = blm_table_alloc(table->bytes, false);
+    return table->tags;
+}
+
+void blm_flow_table_destroy(struct blm_flow_table *table) {
+    blm_table_free(table->tags, table->bytes);
+}
+
+void blm_flow_table_clear(struct blm_flow_table *table) {
+    if (table->count) memset(table->tags, 0, table->sets * WAYS * sizeof *table->tags);
+    table->count = 0;
+}
+
+static struct slot *slot_at(const struct blm_flow_table *table, size_t index) {
+    return (struct slot *)((char *)(table->tags + table->sets * WAYS) + index * table->slot_size);
+}
+
+static struct place place_of(const struct blm_flow_table *table, const struct blm_flow_key *key) {
+    const uint64_t hash = bloomline_hash(key->bytes, key->size, 0);
+    return (struct place){((hash >> 32) * table->sets >> 32) * WAYS, (uint32_t)hash | 1};
+}
+
+static void *find_in_set(struct blm_flow_table *table, const struct blm_flow_key *key,
+                         struct place place) {
+    for (size_t i = place.first; i < place.first + WAYS; i++) {
+        if (table->tags[i] != place.tag) continue;
+        struct slot *slot = slot_at(table, i);
+        if (slot->key.size == key->size && memcmp(slot->key.bytes, key->bytes, key->size) == 0) {
+            slot->used = ++table->clock;
+            return slot->value;
+        }
+    }
+    return NULL;
+}
+
+void *blm_flow_table_find(struct blm_flow_table *table, const struct blm_flow_key *key) {
+    return table->count ? find_in_set(table, key, place_of(table, key)) : NULL;
+}
+
+static size_t claim_slot(struct blm_flow_table *table, size_t first) {
+    for (size_t i = first; i < first + WAYS; i++) {
+        if (table->tags[i]) continue;
+        table->count++;
+        return i;
+    }
+    size_t oldest = first;
+    for (size_t i = first + 1; i < first + WAYS; i++)
+        if (slot_at(table, i)->used < slot_at(table, oldest)->used) oldest = i;
+    table->evicted++;
+    return oldest;
+}
+
+void *blm_flow_table_put(struct blm_flow_table *table, const struct blm_flow_key *key) {
+    const struct place place = place_of(table, key);
+    void *found = find_in_set(table, key, place);
+    if (found) return found;
+    const size_t index = claim_slot(table, place.first);
+    struct slot *slot = slot_at(table, index);
+    table->tags[index] = place.tag;
+    slot->key = *key;
+    slot->used = ++table->clock;
+    return slot->value;
+}
+
+void blm_flow_table_remove(struct blm_flow_table *table, void *value) {
+    table->tags[(size_t)((char *)value - (char *)slot_at(table, 0)) / table->slot_size] = 0;
+    table->count--;
+}

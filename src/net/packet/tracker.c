@@ -1,0 +1,163 @@
+#include "net/packet/tracker.h"
+
+#include <stdlib.h>
+
+#include "net/packet/tuple.h"
+#include "support/sized_struct.h"
+
+enum { DEFAULT_FLOWS = 1 << 18, DEFAULT_HELLOS = 1 << 12, MOST_ENTRIES = 1 << 30 };
+#define DEFAULT_IDLE_TIME UINT64_C(120000000000)
+
+enum { TCP_SEQUENCE_AT = 4, TCP_FLAGS_AT = 13, TCP_SYN = 0x02, TCP_ACK = 0x10 };
+
+/* A segment that starts further back than this is from another connection, not sent again. */
+enum { RESEND_WINDOW = 1 << 17 };
+
+struct flow {
+    bloomline_entry_id entry;
+    uint64_t time;
+};
+
+struct split_hello {
+    uint32_t next_sequence;
+    struct blm_hello hello;
+};
+
+bloomline_status bloomline_tracker_create(bloomline_tracker **out,
+                                          const bloomline_tracker_options *options) {
+    if (!out) return BLOOMLINE_ERROR_ARGUMENT;
+    *out = NULL;
+    bloomline_tracker_options ours;
+    if (!blm_struct_read(&ours, sizeof ours, options) ||
+        ours.flags & ~(uint64_t)BLOOMLINE_TRACK_FLOWS)
+        return BLOOMLINE_ERROR_ARGUMENT;
+    if (ours.max_flows > MOST_ENTRIES || ours.max_hellos > MOST_ENTRIES)
+        return BLOOMLINE_ERROR_LIMIT;
+    bloomline_tracker *tracker = calloc(1, sizeof *tracker);
+    if (!tracker) return BLOOMLINE_ERROR_MEMORY;
+    tracker->idle_time = ours.idle_time ? ours.idle_time : DEFAULT_IDLE_TIME;
+    const size_t hellos = ours.max_hellos ? ours.max_hellos : DEFAULT_HELLOS;
+    const size_t flows = ours.max_flows ? ours.max_flows : DEFAULT_FLOWS;
+    if (!blm_flow_table_init(&tracker->hellos, hellos, sizeof(struct split_hello)) ||
+        (ours.flags & BLOOMLINE_TRACK_FLOWS &&
+         !blm_flow_table_init(&tracker->flows, flows, sizeof(struct flow)))) {
+        bloomline_tracker_free(tracker);
+        return BLOOMLINE_ERROR_MEMORY;
+    }
+    *out = tracker;
+    return BLOOMLINE_OK;
+}
+
+void bloomline_tracker_free(bloomline_tracker *tracker) {
+    if (!tracker) return;
+    blm_flow_table_destroy(&tracker->flows);
+    blm_flow_table_destroy(&tracker->hellos);
+    free(tracker);
+}
+
+void bloomline_tracker_forget_flows(bloomline_tracker *tracker) {
+    if (tracker) blm_flow_table_clear(&tracker->flows);
+}
+
+bloomline_status bloomline_tracker_describe(const bloomline_tracker *tracker,
+                                            bloomline_tracker_info *out) {
+    if (!tracker) return BLOOMLINE_ERROR_ARGUMENT;
+    const bloomline_tracker_info info = {
+        .bytes = sizeof *tracker + tracker->flows.bytes + tracker->hellos.bytes,
+        .evicted_flows = tracker->flows.evicted,
+        .evicted_hellos = tracker->hellos.evicted,
+    };
+    return blm_struct_write(out, &info, sizeof info) ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
+}
+
+static struct blm_flow_key tuple_key(const struct blm_layer *layer, bool bidirectional) {
+    struct blm_flow_key key = {0};
+    key.size = (uint8_t)blm_write_tuple(key.bytes, layer, bidirectional);
+    return key;
+}
+
+/* ---- Split ClientHellos ---- */
+
+void blm_tracker_read_segment(bloomline_tracker *tracker, const struct blm_packet *packet,
+                              bool starts, struct blm_field_sink sink) {
+    const struct blm_layer *layer = blm_innermost(packet);
+    const struct blm_flow_key key = tuple_key(layer, false);
+    const uint32_t sequence = blm_big32(layer->transport + TCP_SEQUENCE_AT) +
+                              !!(layer->transport[TCP_FLAGS_AT] & TCP_SYN);
+    struct split_hello *split = blm_flow_table_find(&tracker->hellos, &key);
+    if (starts && (!split || split->next_sequence - sequence > RESEND_WINDOW)) {
+        split = blm_flow_table_put(&tracker->hellos, &key);
+        split->next_sequence = sequence;
+        blm_hello_start(&split->hello);
+    }
+    /* After a gap the bytes already read seem to be billions, so the segment is passed over. */
+    struct blm_cursor fresh = packet->payload;
+    if (!split || !blm_take(&fresh, split->next_sequence - sequence)) return;
+    split->next_sequence += (uint32_t)fresh.left;
+    const enum blm_hello_result result = blm_hello_read(&split->hello, fresh);
+    sink.depth = packet->depth - 1;
+    if (result == BLM_HELLO_NAMED)
+        blm_emit(&sink, BLOOMLINE_FIELD_SNI, blm_hello_name(&split->hello), BLM_NO_BYTES);
+    if (result != BLM_HELLO_UNFINISHED) blm_flow_table_remove(&tracker->hellos, split);
+}
+
+/* ---- Matched flows ---- */
+
+/* Later fragments have no ports, so they go by their datagram. No tuple has this key's size. */
+static struct blm_flow_key datagram_key(const struct blm_layer *layer) {
+    const size_t addresses = 2 * (size_t)layer->address_size;
+    struct blm_flow_key key = {.size = (uint8_t)(addresses + sizeof layer->fragment_id)};
+    memcpy(key.bytes, layer->addresses, addresses);
+    blm_store32(key.bytes + addresses, layer->fragment_id);
+    return key;
+}
+
+static struct blm_flow_key flow_key(const struct blm_layer *layer) {
+    return layer->fragment == BLM_LATER_FRAGMENT ? datagram_key(layer) : tuple_key(layer, true);
+}
+
+/* Passes a packet's verdict on to the rest of each datagram that it begins. */
+static void mark_fragments(bloomline_tracker *tracker, const struct blm_packet *packet,
+                           struct flow verdict) {
+    for (uint32_t i = 0; i < packet->depth; i++) {
+        if (packet->layers[i].fragment != BLM_FIRST_FRAGMENT) continue;
+        const struct blm_flow_key key = datagram_key(&packet->layers[i]);
+        if (verdict.entry) {
+            *(struct flow *)blm_flow_table_put(&tracker->flows, &key) = verdict;
+        } else {
+            void *earlier = blm_flow_table_find(&tracker->flows, &key);
+            if (earlier) blm_flow_table_remove(&tracker->flows, earlier);
+        }
+    }
+}
+
+void blm_tracker_mark(bloomline_tracker *tracker, const struct blm_packet *packet, uint64_t time,
+                      bloomline_entry_id entry) {
+    const struct blm_flow_key key = flow_key(blm_innermost(packet));
+    const struct flow verdict = {entry, time};
+    *(struct flow *)blm_flow_table_put(&tracker->flows, &key) = verdict;
+    mark_fragments(tracker, packet, verdict);
+}
+
+static bool has_ended(const bloomline_tracker *tracker, const struct flow *flow,
+                      const struct blm_layer *layer, uint64_t time) {
+    if (layer->protocol == BLM_TCP && layer->transport)
+        return (layer->transport[TCP_FLAGS_AT] & (TCP_SYN | TCP_ACK)) == TCP_SYN;
+    return time > flow->time && time - flow->time > tracker->idle_time;
+}
+
+bloomline_entry_id blm_tracker_recall(bloomline_tracker *tracker, const struct blm_packet *packet,
+                                      uint64_t time) {
+    const struct blm_layer *layer = blm_innermost(packet);
+    const struct blm_flow_key key = flow_key(layer);
+    struct flow *flow = blm_flow_table_find(&tracker->flows, &key);
+    struct flow verdict = {BLOOMLINE_NO_ENTRY, time};
+    if (flow && has_ended(tracker, flow, layer, time)) {
+        blm_flow_table_remove(&tracker->flows, flow);
+    } else if (flow) {
+        flow->time = blm_max(flow->time, time);
+        verdict.entry = flow->entry;
+    }
+    mark_fragments(tracker, packet, verdict);
+    return verdict.entry;
+}
