@@ -1,0 +1,53 @@
+#include "scan/chunk.h"
+
+#include <stdlib.h>
+
+/* Only the pages that a capture needs are ever touched. */
+bool chunk_init(struct chunk *chunk, size_t size) {
+    const size_t records = chunk_most_records(size);
+    *chunk = (struct chunk){
+        .size = size,
+        .buffer = aligned_alloc(4096, LARGEST_RECORD),
+        .packets = malloc(records * sizeof *chunk->packets),
+        .sizes = malloc(records * sizeof *chunk->sizes),
+        .runs = malloc(records * sizeof *chunk->runs),
+    };
+    return chunk->buffer && chunk->packets && chunk->sizes && chunk->runs;
+}
+
+void chunk_destroy(struct chunk *chunk) {
+    free(chunk->buffer);
+    free(chunk->packets);
+    free(chunk->sizes);
+    free(chunk->runs);
+}
+
+struct run *chunk_start_run(struct chunk *chunk, enum record_kind kind, bool big_endian) {
+    struct run *run = &chunk->runs[chunk->run_count++];
+    *run = (struct run){
+        .kind = kind,
+        .big_endian = big_endian,
+        .packets = chunk->packets + chunk->packet_count,
+        .sizes = chunk->sizes + chunk->packet_count,
+    };
+    return run;
+}
+
+struct span packet_record(const struct run *run, size_t index) {
+    const size_t header = record_header_size(run->kind);
+    const uint8_t *record = (const uint8_t *)run->packets[index] - header;
+    return (struct span){record, run->kind == PCAP_PACKET ? header + run->sizes[index]
+                                                          : read32(record + 4, run->big_endian)};
+}
+
+uint64_t packet_time(const struct run *run, size_t index) {
+    if (run->kind == PCAPNG_SIMPLE_PACKET) return 0;
+    /* In both formats the time comes before the packet's two lengths. */
+    const uint8_t *time = (const uint8_t *)run->packets[index] - 16;
+    const uint64_t high = read32(time, run->big_endian);
+    const uint64_t low = read32(time + 4, run->big_endian);
+    const uint64_t rate = run->interface.ticks_a_second;
+    if (run->kind == PCAP_PACKET) return high * NANOSECONDS + low * (NANOSECONDS / rate);
+    return (uint64_t)((__uint128_t)(high << 32 | low) * NANOSECONDS / rate) +
+           run->interface.offset_seconds * NANOSECONDS;
+}

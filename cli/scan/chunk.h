@@ -1,0 +1,103 @@
+/* A stretch of a capture, with its packets indexed in place. */
+#ifndef SCAN_CHUNK_H
+#define SCAN_CHUNK_H
+
+#include <stdbool.h>
+
+#include "support/bytes.h"
+
+/* Read at a time. It stays in the core's own cache between reading and matching. */
+enum { CHUNK_SIZE = 512 << 10 };
+
+enum { LARGEST_RECORD = 16 << 20, SMALLEST_RECORD = 12 };
+enum { PCAP_FILE_HEADER_SIZE = 24 };
+
+#define NANOSECONDS UINT64_C(1000000000)
+
+enum record_kind {
+    PCAP_FILE_HEADER,
+    PCAPNG_SECTION_HEADER,
+    PCAPNG_OTHER_BLOCK,
+    PCAP_PACKET, /* this and the later kinds hold packets */
+    PCAPNG_TIMED_PACKET,
+    PCAPNG_SIMPLE_PACKET
+};
+
+struct interface {
+    uint32_t link;
+    uint32_t snap_length;
+    uint64_t ticks_a_second;
+    uint64_t offset_seconds;
+};
+
+struct span {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* One record without a packet, or adjacent packet records of one kind and interface. */
+struct run {
+    enum record_kind kind;
+    bool big_endian;
+    struct interface interface;
+    struct span record; /* without a packet */
+    const void **packets;
+    uint32_t *sizes;
+    size_t count;
+};
+
+struct chunk {
+    size_t size;     /* to read at a time */
+    uint8_t *buffer; /* of LARGEST_RECORD bytes, since a longer record is read on its own */
+    const void **packets;
+    uint32_t *sizes;
+    struct run *runs;
+    size_t packet_count;
+    size_t run_count;
+};
+
+static inline size_t chunk_most_records(size_t size) {
+    return size / SMALLEST_RECORD + 2;
+}
+
+/* Destroy it even if this fails. */
+bool chunk_init(struct chunk *chunk, size_t size);
+void chunk_destroy(struct chunk *chunk);
+
+static inline void chunk_clear(struct chunk *chunk) {
+    chunk->packet_count = chunk->run_count = 0;
+}
+
+struct run *chunk_start_run(struct chunk *chunk, enum record_kind kind, bool big_endian);
+
+/* Adds to the last run. */
+static inline void chunk_add_packet(struct chunk *chunk, const uint8_t *packet, uint32_t size) {
+    chunk->packets[chunk->packet_count] = packet;
+    chunk->sizes[chunk->packet_count++] = size;
+    chunk->runs[chunk->run_count - 1].count++;
+}
+
+static inline bool run_holds_packets(const struct run *run) {
+    return run->kind >= PCAP_PACKET;
+}
+
+/* The bytes of a packet's record that come before the packet. */
+static inline size_t record_header_size(enum record_kind kind) {
+    return kind == PCAP_PACKET ? 16 : kind == PCAPNG_TIMED_PACKET ? 28 : 12;
+}
+
+/* The whole record of a run's packet. */
+struct span packet_record(const struct run *run, size_t index);
+
+/* Nanoseconds since 1970; 0 for a record without a time. */
+uint64_t packet_time(const struct run *run, size_t index);
+
+BLM_INLINE uint32_t read32(const uint8_t *from, bool big_endian) {
+    return big_endian ? __builtin_bswap32(blm_load32(from)) : blm_load32(from);
+}
+
+BLM_INLINE uint32_t read16(const uint8_t *from, bool big_endian) {
+    return (uint32_t)(from[!big_endian] << 8 | from[big_endian]);
+}
+
+#endif

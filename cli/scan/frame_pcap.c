@@ -1,0 +1,60 @@
+/* The classic format: a file header, then a header and the bytes of each packet. */
+#include "scan/reader.h"
+
+#define MICROSECOND_MAGIC UINT32_C(0xA1B2C3D4)
+
+enum { RECORD_HEADER = 16, CAPTURED_SIZE_AT = 8, MAJOR_VERSION = 2 };
+
+/* Older writers stored their system's own number for raw IP. */
+enum { OLD_RAW_LINK = 12, OPENBSD_RAW_LINK = 14, RAW_LINK = 101 };
+
+bool is_pcap_magic(uint32_t magic) {
+    return magic == MICROSECOND_MAGIC || magic == PCAP_NANOSECOND_MAGIC;
+}
+
+static const char *frame_file_header(struct reader *reader, struct chunk *chunk) {
+    const uint8_t *header = reader->rest.data;
+    const bool big = reader->big_endian = !is_pcap_magic(blm_load32(header));
+    if (read16(header + 4, big) != MAJOR_VERSION) return "an unknown version of pcap";
+    const uint32_t link = read32(header + 20, big) & 0xFFFF; /* the rest describes checksums */
+    const struct interface interface = {
+        .link = link == OLD_RAW_LINK || link == OPENBSD_RAW_LINK ? RAW_LINK : link,
+        .ticks_a_second = read32(header, big) == MICROSECOND_MAGIC ? 1000000 : NANOSECONDS,
+    };
+    chunk_start_run(chunk, PCAP_FILE_HEADER, big)->record =
+        reader_take(reader, PCAP_FILE_HEADER_SIZE);
+    return reader_add_interface(reader, interface);
+}
+
+/* Inlined for each byte order: every load here waits for the one before. Returns the bytes used. */
+BLM_INLINE size_t frame_packets(struct span bytes, struct run *run, bool big) {
+    const void **packets = run->packets;
+    uint32_t *sizes = run->sizes;
+    size_t count = 0;
+    size_t at = 0;
+    while (bytes.size - at >= RECORD_HEADER) {
+        const uint32_t size = read32(bytes.data + at + CAPTURED_SIZE_AT, big);
+        if (size > bytes.size - at - RECORD_HEADER) break;
+        packets[count] = bytes.data + at + RECORD_HEADER;
+        sizes[count++] = size;
+        at += RECORD_HEADER + (size_t)size;
+    }
+    run->count = count;
+    return at;
+}
+
+void frame_pcap(struct reader *reader, struct chunk *chunk) {
+    if (!reader->interface_count) {
+        if (!reader_has(reader, PCAP_FILE_HEADER_SIZE)) return;
+        if ((reader->problem = frame_file_header(reader, chunk))) return;
+    }
+    const bool big = reader->big_endian;
+    struct run *run = chunk_start_run(chunk, PCAP_PACKET, big);
+    run->interface = reader->interfaces[0];
+    reader_take(reader, big ? frame_packets(reader->rest, run, true)
+                            : frame_packets(reader->rest, run, false));
+    chunk->packet_count += run->count;
+    if (reader_has(reader, RECORD_HEADER))
+        reader_has(reader,
+                   RECORD_HEADER + (size_t)read32(reader->rest.data + CAPTURED_SIZE_AT, big));
+}

@@ -1,0 +1,160 @@
+#include "scan/log.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "common/report.h"
+
+/* What both formats say. Texts that do not apply are empty. */
+struct line {
+    uint64_t time;
+    char addresses[2][INET6_ADDRSTRLEN]; /* of the innermost header: source, destination */
+    int ports[2];
+    int protocol;
+    const char *field;
+    struct span value;
+    struct span path;
+    const char *list;
+    char address_value[INET6_ADDRSTRLEN];
+    char entry[BLOOMLINE_ENTRY_TEXT_SIZE];
+};
+
+const char *field_word(uint64_t kind) {
+    switch (kind) {
+    case BLOOMLINE_FIELD_SOURCE:
+        return "source";
+    case BLOOMLINE_FIELD_DESTINATION:
+        return "destination";
+    case BLOOMLINE_FIELD_DNS:
+        return "dns";
+    case BLOOMLINE_FIELD_SNI:
+        return "sni";
+    case BLOOMLINE_FIELD_HTTP:
+        return "http";
+    default:
+        return NULL;
+    }
+}
+
+static struct span text_span(const char *text) {
+    return (struct span){(const uint8_t *)text, strlen(text)};
+}
+
+static const char *address_text(char *text, const void *address, size_t size) {
+    return inet_ntop(size == 4 ? AF_INET : AF_INET6, address, text, INET6_ADDRSTRLEN);
+}
+
+static void describe_flow(struct line *line, const struct run *run, size_t index) {
+    uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE];
+    const size_t size = bloomline_packet_flow(run->packets[index], run->sizes[index],
+                                              run->interface.link, 0, tuple);
+    line->addresses[0][0] = line->addresses[1][0] = '\0';
+    line->ports[0] = line->ports[1] = line->protocol = 0;
+    if (!size) return;
+    const size_t address_size = size == BLOOMLINE_FLOW_IPV4_SIZE ? 4 : 16;
+    for (size_t end = 0; end < 2; end++) {
+        address_text(line->addresses[end], tuple + end * address_size, address_size);
+        line->ports[end] = (int)read16(tuple + 2 * address_size + 2 * end, true);
+    }
+    line->protocol = tuple[size - 1];
+}
+
+static void describe(struct line *line, const struct selected_packet *packet) {
+    line->time = packet_time(packet->run, packet->index);
+    describe_flow(line, packet->run, packet->index);
+    line->field = line->list = "";
+    line->value = line->path = text_span("");
+    line->entry[0] = '\0';
+    if (!packet->hit) return;
+    bloomline_blocklist_entry_text(packet->list, packet->hit->entry, line->entry,
+                                   sizeof line->entry);
+    line->list = bloomline_blocklist_entry_list(packet->list, packet->hit->entry);
+    const bloomline_field *field = packet->hit->field;
+    line->field = field ? field_word(field->kind) : "flow";
+    if (!field) return;
+    line->value = field->kind & BLOOMLINE_FIELDS_ADDRESSES
+                      ? text_span(address_text(line->address_value, field->data, field->size))
+                      : (struct span){field->data, field->size};
+    if (field->path_size)
+        line->path = (struct span){(const uint8_t *)field->path, field->path_size};
+}
+
+/* ---- Text ---- */
+
+static void put_column(FILE *to, struct span text) {
+    putc_unlocked('\t', to);
+    if (text.size)
+        write_escaped(to, (const char *)text.data, text.size);
+    else
+        putc_unlocked('-', to);
+}
+
+bool log_text(FILE *to, const struct selected_packet *packet) {
+    struct line line;
+    describe(&line, packet);
+    fprintf(to, "%" PRIu64 "\t%" PRIu64 ".%09" PRIu64, packet->number, line.time / NANOSECONDS,
+            line.time % NANOSECONDS);
+    put_column(to, text_span(line.addresses[0]));
+    put_column(to, text_span(line.addresses[1]));
+    put_column(to, text_span(line.field));
+    put_column(to, line.value);
+    write_escaped(to, (const char *)line.path.data, line.path.size);
+    put_column(to, text_span(line.entry));
+    put_column(to, text_span(line.list));
+    putc_unlocked('\n', to);
+    return true;
+}
+
+/* ---- JSON ---- */
+
+/* JSON holds only Unicode, so bytes that are not UTF-8 are written as in a URL. */
+static json_t *json_text(struct span text) {
+    if (!text.size) return json_null();
+    json_t *string = json_stringn((const char *)text.data, text.size);
+    char *escaped = string ? NULL : malloc(3 * text.size + 1);
+    if (!escaped) return string;
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++)
+        size +=
+            (size_t)sprintf(escaped + size, text.data[i] < 0x80 ? "%c" : "%%%02X", text.data[i]);
+    string = json_stringn(escaped, size);
+    free(escaped);
+    return string;
+}
+
+static json_t *json_flow_number(const struct line *line, int number) {
+    return line->addresses[0][0] ? json_integer(number) : json_null();
+}
+
+bool log_json(FILE *to, const struct selected_packet *packet) {
+    struct line line;
+    describe(&line, packet);
+    const struct {
+        const char *name;
+        json_t *value;
+    } members[] = {
+        {"packet", json_integer((json_int_t)packet->number)},
+        {"time",
+         json_sprintf("%" PRIu64 ".%09" PRIu64, line.time / NANOSECONDS, line.time % NANOSECONDS)},
+        {"source", json_text(text_span(line.addresses[0]))},
+        {"destination", json_text(text_span(line.addresses[1]))},
+        {"source_port", json_flow_number(&line, line.ports[0])},
+        {"destination_port", json_flow_number(&line, line.ports[1])},
+        {"protocol", json_flow_number(&line, line.protocol)},
+        {"field", json_text(text_span(line.field))},
+        {"value", json_text(line.value)},
+        {"path", json_text(line.path)},
+        {"entry", json_text(text_span(line.entry))},
+        {"list", json_text(text_span(line.list))},
+    };
+    json_t *object = json_object();
+    bool whole = true;
+    for (size_t i = 0; i < sizeof members / sizeof *members; i++)
+        whole &= json_object_set_new(object, members[i].name, members[i].value) == 0;
+    whole = whole && (json_dumpf(object, to, JSON_COMPACT | JSON_ENSURE_ASCII) == 0 || ferror(to));
+    putc_unlocked('\n', to);
+    json_decref(object);
+    return whole;
+}
