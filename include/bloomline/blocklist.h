@@ -177,7 +177,8 @@ typedef struct bloomline_list_options {
 #define BLOOMLINE_LIST_OPTIONS_INIT                                                                \
     { sizeof(bloomline_list_options), 0, NULL, 0, NULL, NULL }
 
-BLOOMLINE_API bloomline_status bloomline_blocklist_builder_create(bloomline_blocklist_builder **out);
+BLOOMLINE_API bloomline_status
+bloomline_blocklist_builder_create(bloomline_blocklist_builder **out);
 
 /* NULL is fine. */
 BLOOMLINE_API void bloomline_blocklist_builder_free(bloomline_blocklist_builder *builder);
@@ -200,7 +201,8 @@ bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder, const char 
                                const bloomline_list_options *options);
 
 /* How many entries the builder has taken, repeats included; 0 for NULL. */
-BLOOMLINE_API uint64_t bloomline_blocklist_builder_count(const bloomline_blocklist_builder *builder);
+BLOOMLINE_API uint64_t
+bloomline_blocklist_builder_count(const bloomline_blocklist_builder *builder);
 
 typedef struct bloomline_blocklist_build_options {
     size_t struct_size;

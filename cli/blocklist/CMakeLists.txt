@@ -1,0 +1,3 @@
+target_sources(bloomline_cli PRIVATE check.c compile.c)
+target_link_libraries(bloomline_cli PRIVATE bloomline_net_static)
+target_compile_definitions(bloomline_cli PRIVATE BLOOMLINE_HAS_BLOCKLIST)

@@ -1,0 +1,91 @@
+/* The compiled file, as docs/format-blocklist.md specifies it. */
+#ifndef BLM_BLOCKLIST_FORMAT_H
+#define BLM_BLOCKLIST_FORMAT_H
+
+#include <stddef.h>
+
+#include "net/blocklist/address.h"
+
+#define BLM_BLOCKLIST_MAGIC "BLOOMLST"
+
+enum { BLM_BLOCKLIST_VERSION = 1, BLM_SECTION_ALIGNMENT = 64 };
+
+#define BLM_MAX_SECTION_SIZE (UINT64_C(1) << 36)
+#define BLM_MAX_ENTRIES (UINT32_C(1) << 30) /* in one table, or of one family's ranges */
+
+/* Three tables of single keys. The first two are numbered as their families are. */
+enum blm_table_kind { BLM_IPV4_TABLE = BLM_IPV4, BLM_IPV6_TABLE = BLM_IPV6, BLM_TEXT_TABLE };
+enum { BLM_TABLES = 3 };
+
+enum { BLM_FILTER, BLM_TAGS, BLM_KEY_ORIGINS, BLM_KEY_ENDS, BLM_KEY_BYTES, BLM_TABLE_SECTIONS };
+enum { BLM_BOUNDS, BLM_RANGE_ORIGINS, BLM_STARTS, BLM_OWNERS, BLM_RANGE_SECTIONS };
+
+enum {
+    BLM_LIST_NAMES = 0,
+    BLM_FIRST_TABLE_SECTION = 1,
+    BLM_FIRST_RANGE_SECTION = BLM_FIRST_TABLE_SECTION + BLM_TABLES * BLM_TABLE_SECTIONS,
+    BLM_SECTIONS = BLM_FIRST_RANGE_SECTION + BLM_FAMILIES * BLM_RANGE_SECTIONS
+};
+
+/* An origin is the number of an entry's list, with this bit if the entry allows. */
+enum { BLM_ORIGIN_ALLOWS = 0x8000, BLM_MAX_LISTS = 0x8000 };
+
+/* Bit n of each says that some entry has that depth, so lookups probe no other. */
+struct blm_depths {
+    uint64_t wildcards;   /* labels in the name */
+    uint64_t url_hosts;   /* labels in the host; 0 for an address */
+    uint64_t directories; /* slashes in a path that ends in one and has no query */
+};
+
+enum { BLM_MAX_DEPTH = 63 };
+
+struct blm_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t reserved;
+    double fpr;
+    uint64_t names, wildcard_names, urls, allow_entries;
+    struct blm_depths depths;
+    uint64_t section_sizes[BLM_SECTIONS];
+    uint64_t padding[4];
+    uint64_t body_checksum;
+    uint64_t header_checksum;
+};
+
+_Static_assert(sizeof(struct blm_header) == 320, "the header is stored as it is");
+
+struct blm_section {
+    const void *data;
+    size_t size;
+};
+
+BLM_INLINE size_t blm_padded(size_t size) {
+    return (size + BLM_SECTION_ALIGNMENT - 1) / BLM_SECTION_ALIGNMENT * BLM_SECTION_ALIGNMENT;
+}
+
+/* Tables are sorted by tag. That of an IPv4 address is a bijection, which spreads subnets evenly
+ * and serves as the key. That of any other key is the top of its hash. */
+BLM_INLINE uint32_t blm_ipv4_tag(uint32_t address) {
+    return address * UINT32_C(0x9E3779B1);
+}
+
+BLM_INLINE uint32_t blm_ipv4_of_tag(uint32_t tag) {
+    return tag * UINT32_C(0x0E8B2F51);
+}
+
+BLM_INLINE uint32_t blm_hash_tag(uint64_t hash) {
+    return (uint32_t)(hash >> 32);
+}
+
+/* Range bounds are little-endian numbers as wide as their family's addresses. */
+BLM_INLINE blm_u128 blm_bound_load(const uint8_t *bounds, size_t index, enum blm_family family) {
+    if (family == BLM_IPV4) return blm_load32(bounds + 4 * index);
+    return (blm_u128)blm_load64(bounds + 16 * index + 8) << 64 | blm_load64(bounds + 16 * index);
+}
+
+BLM_INLINE void blm_bound_store(uint8_t *bounds, size_t index, enum blm_family family,
+                                blm_u128 value) {
+    memcpy(bounds + blm_address_size(family) * index, &value, blm_address_size(family));
+}
+
+#endif
