@@ -45,7 +45,8 @@ void bench_measure(bench_group *group);
 void bench_skip(bench_group *group, const char *what, const char *reason);
 
 /* A wrong answer or a failed step ends the whole run. */
-#define BENCH_REQUIRE(condition) ((condition) ? (void)0 : bench_fail(__FILE__, __LINE__, #condition))
+#define BENCH_REQUIRE(condition)                                                                   \
+    ((condition) ? (void)0 : bench_fail(__FILE__, __LINE__, #condition))
 __attribute__((noreturn)) void bench_fail(const char *file, int line, const char *what);
 
 /* Each suite registers its groups. */

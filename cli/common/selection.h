@@ -13,7 +13,10 @@ struct selection {
 #define INVERT_OPTION(selection, help)                                                             \
     { 'v', "invert", NULL, help, parse_flag, &(selection)->invert }
 #define COUNT_OPTION(selection)                                                                    \
-    { 'c', "count", NULL, "print only how many were selected", parse_flag, &(selection)->count_only }
+    {                                                                                              \
+        'c', "count", NULL, "print only how many were selected", parse_flag,                       \
+            &(selection)->count_only                                                               \
+    }
 
 /* An in_order step: prints and counts the lines that batch->bitmap selects. */
 void selection_emit(struct selection *selection, const struct line_batch *batch);

@@ -37,4 +37,23 @@ BLM_INLINE size_t blm_bitmap_count(const uint64_t *bitmap, size_t count) {
     return set;
 }
 
+/* ORs `count` bits into the bitmap from bit `first` on. The unused bits of `from` are 0. */
+static inline void blm_bitmap_or_at(uint64_t *bitmap, size_t first, const uint64_t *from,
+                                    size_t count) {
+    for (size_t word = 0; word < BLOOMLINE_BITMAP_WORDS(count); word++) {
+        const uint64_t spill = first % 64 ? from[word] >> (64 - first % 64) : 0;
+        bitmap[first / 64 + word] |= from[word] << first % 64;
+        if (spill) bitmap[first / 64 + word + 1] |= spill;
+    }
+}
+
+/* Runs the next statement with `index` at each set bit, rising. `break` does not leave it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define BLM_FOR_EACH_BIT(index, bitmap, count)                                                     \
+    for (size_t index##_base = 0, index; index##_base < (count); index##_base += 64)               \
+        for (uint64_t index##_left = (bitmap)[index##_base / 64];                                  \
+             index##_left && (index = index##_base + (size_t)__builtin_ctzll(index##_left), true); \
+             index##_left &= index##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #endif

@@ -1,0 +1,51 @@
+/* Moving bits between filters, and between a filter and a buffer. */
+#include "filter.h"
+
+static bloomline_status combine(bloomline_filter *filter, const bloomline_filter *other,
+                                enum blm_combination how) {
+    const bloomline_status status = other ? blm_check_writable(filter) : BLOOMLINE_ERROR_ARGUMENT;
+    if (status != BLOOMLINE_OK) return status;
+    if (filter->kind != other->kind) return BLOOMLINE_ERROR_MISMATCH;
+    if (!filter->kind->combine) return BLOOMLINE_ERROR_UNSUPPORTED;
+    const struct blm_table *ours = filter->tables;
+    const struct blm_table *theirs = other->tables;
+    if (filter->seed != other->seed || ours->blocks != theirs->blocks ||
+        ours->probes != theirs->probes)
+        return BLOOMLINE_ERROR_MISMATCH;
+    filter->kind->combine(ours->bits, theirs->bits, blm_table_size(ours), how);
+    return BLOOMLINE_OK;
+}
+
+bloomline_status bloomline_union(bloomline_filter *filter, const bloomline_filter *other) {
+    return combine(filter, other, BLM_UNION);
+}
+
+bloomline_status bloomline_intersect(bloomline_filter *filter, const bloomline_filter *other) {
+    return combine(filter, other, BLM_INTERSECTION);
+}
+
+static bloomline_status check_range(const bloomline_filter *filter, uint64_t offset,
+                                    const void *buffer, size_t size) {
+    if (!filter || !buffer) return BLOOMLINE_ERROR_ARGUMENT;
+    if (filter->kind != &blm_blocked) return BLOOMLINE_ERROR_UNSUPPORTED;
+    const size_t whole = blm_table_size(filter->tables);
+    const bool fits =
+        (offset | size) % BLM_BLOCK_SIZE == 0 && offset <= whole && size <= whole - offset;
+    return fits ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
+}
+
+bloomline_status bloomline_export_bits(const bloomline_filter *filter, uint64_t offset,
+                                       void *buffer, size_t size) {
+    const bloomline_status status = check_range(filter, offset, buffer, size);
+    if (status == BLOOMLINE_OK) memcpy(buffer, filter->tables->bits + offset, size);
+    return status;
+}
+
+bloomline_status bloomline_import_bits(bloomline_filter *filter, uint64_t offset,
+                                       const void *buffer, size_t size) {
+    bloomline_status status = blm_check_writable(filter);
+    if (status == BLOOMLINE_OK) status = check_range(filter, offset, buffer, size);
+    if (status == BLOOMLINE_OK)
+        blm_combine_bits(filter->tables->bits + offset, buffer, size, BLM_UNION);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* Making and checking filters, for the entry points. */
+#ifndef BLM_FILTER_H
+#define BLM_FILTER_H
+
+#include "kinds/kind.h"
+
+/* NULL for an unknown kind. */
+const struct blm_kind *blm_find_kind(uint64_t id);
+
+/* How each call that makes a filter from `source` starts: clears *out, checks the pointers, and
+ * reads the caller's options (or NULL) into a whole struct. */
+bloomline_status blm_begin_making(bloomline_filter **out, const void *source,
+                                  bloomline_options *ours, const bloomline_options *theirs);
+
+/* A filter's parameters and the shapes of its tables: all but the bits. */
+struct blm_blueprint {
+    const struct blm_kind *kind;
+    uint64_t seed;
+    uint64_t capacity;
+    double fpr;
+    uint64_t window;
+    uint64_t period;
+    uint32_t table_count;
+    struct blm_table tables[BLM_MAX_TABLES];
+};
+
+/* Whether a blueprint from outside is safe to build. */
+bool blm_blueprint_is_valid(const struct blm_blueprint *blueprint);
+
+/* Makes a filter whose tables have no memory yet. */
+bloomline_status blm_filter_new(bloomline_filter **out, const struct blm_blueprint *blueprint,
+                                const bloomline_options *options);
+
+/* Makes a filter with zeroed tables, in options->memory or in memory of its own. */
+bloomline_status blm_filter_build(bloomline_filter **out, const struct blm_blueprint *blueprint,
+                                  const bloomline_options *options);
+
+/* The size of all tables together. */
+size_t blm_filter_size(const bloomline_filter *filter);
+
+static inline bloomline_status blm_check_writable(const bloomline_filter *filter) {
+    if (!filter) return BLOOMLINE_ERROR_ARGUMENT;
+    return filter->mapping.data ? BLOOMLINE_ERROR_READ_ONLY : BLOOMLINE_OK;
+}
+
+#endif

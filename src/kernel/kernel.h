@@ -1,0 +1,43 @@
+/* What each instruction set provides. */
+#ifndef BLM_KERNEL_H
+#define BLM_KERNEL_H
+
+#include "bloomline.h"
+#include "kernel/table.h"
+
+/* Visits one block for each key of a valid view, in order, whatever table->probes says. Writes
+ * whole words of `bitmap`, and returns the number of bits set. An add has no bitmap. */
+typedef size_t blm_block_loop(const struct blm_table *table, const bloomline_keys *keys,
+                              uint64_t seed, uint64_t *bitmap);
+
+struct blm_kernel {
+    const char *name;
+
+    /* Hashes `count` keys of a valid view, from `first` on. */
+    void (*hash)(const bloomline_keys *keys, size_t first, size_t count, uint64_t seed,
+                 uint64_t *hashes);
+
+    blm_block_loop *contains;
+    blm_block_loop *add;
+    blm_block_loop *test_and_add;
+    blm_block_loop *counters_contain;
+
+    /* These two visit all of a key's blocks. */
+    bool (*contains_one)(const struct blm_table *table, uint64_t hash);
+    void (*add_one)(const struct blm_table *table, uint64_t hash);
+
+    /* For fingerprints of up to BLM_CUCKOO_WORD_BITS. */
+    void (*cuckoo_contains)(const struct blm_table *table, const uint64_t *hashes, size_t count,
+                            uint64_t *bitmap);
+};
+
+extern const struct blm_kernel blm_kernel_scalar, blm_kernel_avx2, blm_kernel_avx512,
+    blm_kernel_neon;
+
+/* The scalar kernel with atomic reads and writes, for BLOOMLINE_CONCURRENT. */
+extern const struct blm_kernel blm_kernel_atomic;
+
+/* The named kernel (NULL: the default), or NULL if it is unknown or this CPU cannot run it. */
+const struct blm_kernel *blm_find_kernel(const char *name);
+
+#endif

@@ -1,0 +1,23 @@
+/* The `lanes` of template.h as one integer, for kernels that hash in general registers. */
+#ifndef BLM_ONE_LANE_H
+#define BLM_ONE_LANE_H
+
+#include "support/bytes.h"
+
+typedef uint64_t lanes;
+enum { LANE_COUNT = 1 };
+
+BLM_INLINE lanes mul32(lanes a, lanes b) {
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+
+BLM_INLINE lanes load_doubled(const void *from) {
+    const uint64_t value = blm_load32(from);
+    return value | value << 32;
+}
+
+BLM_INLINE unsigned nonzero_mask(lanes value) {
+    return value != 0;
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* Every choice that depends on the CPU and not on the format. Measured on AMD Zen 4. */
+#ifndef BLM_TUNING_H
+#define BLM_TUNING_H
+
+#include "support/bytes.h"
+
+enum {
+    /* Prefetching a smaller table costs more than the misses that it hides. */
+    BLM_PREFETCH_FROM_BYTES = 128 << 10,
+    /* Chunks of 64 keys between a block's prefetch and its use. */
+    BLM_PREFETCH_CHUNKS = 1,
+    /* Keys between a prefetch and its use, in loops that go key by key. */
+    BLM_PREFETCH_KEYS = 32,
+    /* Keys hashed at a time where the hashes are needed more than once. A multiple of 64. */
+    BLM_SPAN = 1024,
+    /* A thread must get this many keys to be worth waking. */
+    BLM_KEYS_PER_THREAD = 16 << 10,
+    /* Threads add to private copies of a filter up to this size, and share out a larger one. */
+    BLM_PRIVATE_COPY_BYTES = 16 << 20,
+    /* Hashes that a thread makes between two barriers when a filter is shared out. */
+    BLM_HASHES_PER_ROUND = 32 << 10
+};
+
+/* Into L2, which has several times more misses in flight than L1. */
+BLM_INLINE void blm_prefetch(const void *line) {
+    __builtin_prefetch(line, 0, 2);
+}
+
+#endif

@@ -1,0 +1,109 @@
+#include "kinds/block_table.h"
+
+#include <math.h>
+
+#include "keys/view.h"
+#include "kinds/block_model.h"
+#include "support/atomic_bits.h"
+#include "support/bitmap.h"
+
+/* Only the keys that passed go on to their next block, so a miss costs about one cache line. */
+void blm_blocks_contain(blm_block_loop *loop, const struct blm_table *table, const uint64_t *hashes,
+                        size_t count, uint64_t *bitmap) {
+    bloomline_keys keys = blm_hashes_view(hashes, count);
+    if (loop(table, &keys, 0, bitmap) == 0 || table->probes == 1) return;
+
+    uint64_t next[BLM_SPAN];
+    uint16_t indexes[BLM_SPAN];
+    size_t left = 0;
+    BLM_FOR_EACH_BIT(i, bitmap, count) {
+        indexes[left] = (uint16_t)i;
+        next[left++] = blm_next_hash(hashes[i]);
+    }
+    for (uint32_t probe = 1; probe < table->probes && left; probe++) {
+        uint64_t passed[BLM_SPAN_WORDS];
+        keys = blm_hashes_view(next, left);
+        const bool all_passed = loop(table, &keys, 0, passed) == left;
+        if (all_passed && probe + 1 == table->probes) return;
+        left = 0;
+        for (size_t i = 0; i < keys.count; i++) {
+            if (!all_passed && !blm_bit(passed, i)) {
+                blm_clear_bit(bitmap, indexes[i]);
+                continue;
+            }
+            indexes[left] = indexes[i];
+            next[left++] = blm_next_hash(next[i]);
+        }
+    }
+}
+
+void blm_expand_hashes(const uint64_t *hashes, size_t count, uint32_t probes, uint64_t *expanded) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = *expanded++ = hashes[i];
+        for (uint32_t probe = 1; probe < probes; probe++) hash = *expanded++ = blm_next_hash(hash);
+    }
+}
+
+/* A key's blocks come one after the other, so test-and-add sees exactly the earlier keys. */
+void blm_blocks_add(const struct blm_kernel *kernel, const struct blm_table *table,
+                    const uint64_t *hashes, size_t count, uint64_t *seen) {
+    blm_block_loop *loop = seen ? kernel->test_and_add : kernel->add;
+    const uint32_t probes = table->probes;
+    if (probes == 1) {
+        const bloomline_keys keys = blm_hashes_view(hashes, count);
+        loop(table, &keys, 0, seen);
+        return;
+    }
+    for (size_t first = 0; first < count; first += BLM_SPAN / probes) {
+        uint64_t expanded[BLM_SPAN];
+        uint64_t passed[BLM_SPAN_WORDS];
+        const size_t some = blm_min(BLM_SPAN / probes, count - first);
+        blm_expand_hashes(hashes + first, some, probes, expanded);
+        const bloomline_keys keys = blm_hashes_view(expanded, some * probes);
+        loop(table, &keys, 0, passed);
+        for (size_t i = 0; seen && i < some; i++) {
+            bool all = true;
+            for (uint32_t probe = 0; probe < probes; probe++)
+                all &= blm_bit(passed, i * probes + probe);
+            blm_set_bit_if(seen, first + i, all);
+        }
+    }
+}
+
+static uint64_t cells_set_in(uint64_t lane, unsigned cells_per_lane) {
+    if (cells_per_lane == BLM_COUNTERS_PER_LANE) {
+        lane |= lane >> 2;
+        lane = (lane | lane >> 1) & UINT64_C(0x1111111111111111);
+    }
+    return (uint64_t)__builtin_popcountll(lane);
+}
+
+struct blm_occupancy blm_blocks_occupancy(const struct blm_table *table, unsigned cells_per_lane) {
+    uint64_t cells_set = 0;
+    double passing_patterns = 0;
+    for (uint64_t block = 0; block < table->blocks; block++) {
+        uint64_t patterns = 1;
+        for (size_t lane = 0; lane < BLM_LANES; lane++) {
+            const uint64_t set = cells_set_in(
+                blm_atomic_word(table->bits, block * BLM_LANES + lane), cells_per_lane);
+            cells_set += set;
+            patterns *= set;
+        }
+        passing_patterns += (double)patterns;
+    }
+    const double pass = passing_patterns / pow(cells_per_lane, BLM_LANES) / (double)table->blocks;
+    return (struct blm_occupancy){(double)cells_set, pow(pass, table->probes)};
+}
+
+void blm_blocks_estimate(const bloomline_filter *filter, unsigned cells_per_lane,
+                         bloomline_fill *fill) {
+    const struct blm_table *table = filter->tables;
+    const struct blm_occupancy occupancy = blm_blocks_occupancy(table, cells_per_lane);
+    blm_estimate_from_cells(filter, (double)(table->blocks * BLM_LANES * cells_per_lane),
+                            occupancy.cells_set, BLM_LANES * table->probes, occupancy.fpr, fill);
+}
+
+bool blm_blocks_are_valid(const struct blm_table *table) {
+    return table->probes >= 1 && table->probes <= BLM_MAX_BLOCKS_PER_KEY &&
+           table->fingerprint_bits == 0;
+}

@@ -1,0 +1,29 @@
+#include "kinds/kind.h"
+
+#include <math.h>
+
+#include "support/memory.h"
+
+bloomline_status blm_table_allocate(struct blm_table *table, uint32_t flags) {
+    table->bits = blm_table_alloc(blm_table_size(table), !(flags & BLOOMLINE_NO_HUGE_PAGES));
+    return table->bits ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
+}
+
+void blm_combine_bits(uint8_t *into, const uint8_t *from, size_t size, enum blm_combination how) {
+    for (size_t i = 0; i < size; i += 8) {
+        const uint64_t ours = blm_load64(into + i);
+        const uint64_t theirs = blm_load64(from + i);
+        blm_store64(into + i, how == BLM_UNION ? ours | theirs : ours & theirs);
+    }
+}
+
+void blm_estimate_from_cells(const bloomline_filter *filter, double cells, double cells_set,
+                             double cells_per_key, double fpr, bloomline_fill *fill) {
+    const double clear_share = fmax(cells - cells_set, 0.5) / cells;
+    const double keys = -log(clear_share) * cells / cells_per_key;
+    const double capacity = (double)filter->capacity;
+    fill->keys = (uint64_t)(keys + 0.5);
+    fill->fpr = fpr;
+    /* The square root is several standard errors of the estimate. */
+    fill->overfilled = fpr > filter->fpr && keys > capacity + sqrt(capacity);
+}

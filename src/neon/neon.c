@@ -1,0 +1,91 @@
+/* The kernel for AArch64: a block is four registers. NEON has no 64-bit multiply, so hashing stays
+ * in general registers, where it runs beside the vector work. */
+#include <simde/arm/neon.h>
+
+#include "kernel/one_lane.h"
+#include "support/layout.h"
+
+#if !defined(BLM_EMULATED_SYMBOL) && !defined(SIMDE_ARM_NEON_A64V8_NATIVE)
+#error "A shipped kernel must be native code"
+#endif
+
+#define KERNEL_SYMBOL blm_kernel_neon
+#define KERNEL_NAME "neon"
+
+typedef simde_uint8x16_t bytes;
+
+#define prepare(positions) (positions)
+
+BLM_INLINE bytes repeat(uint64_t value) {
+    return simde_vreinterpretq_u8_u64(simde_vdupq_n_u64(value));
+}
+
+BLM_INLINE simde_uint8x16x4_t load_block(const uint8_t *block) {
+    return (simde_uint8x16x4_t){{simde_vld1q_u8(block), simde_vld1q_u8(block + 16),
+                                 simde_vld1q_u8(block + 32), simde_vld1q_u8(block + 48)}};
+}
+
+/* For each position, the index of its byte in the block. */
+BLM_INLINE bytes byte_indexes(bytes positions) {
+    return simde_vbslq_u8(simde_vdupq_n_u8(7), simde_vshrq_n_u8(positions, 3),
+                          repeat(UINT64_C(0x3830282018100800)));
+}
+
+/* For each position, its bit or its counter within that byte. */
+BLM_INLINE bytes byte_masks(bytes positions, bool counters) {
+    const uint64_t masks = counters ? UINT64_C(0xF0F0F0F00F0F0F0F) : UINT64_C(0x8040201008040201);
+    return simde_vqtbl1q_u8(repeat(masks), simde_vandq_u8(positions, simde_vdupq_n_u8(7)));
+}
+
+BLM_INLINE bool block_has(const uint8_t *block, uint64_t positions) {
+    const bytes wanted = repeat(positions);
+    const bytes got = simde_vqtbl4q_u8(load_block(block), byte_indexes(wanted));
+    const bytes missing = simde_vbicq_u8(byte_masks(wanted, false), got);
+    return simde_vgetq_lane_u64(simde_vreinterpretq_u64_u8(missing), 0) == 0;
+}
+
+/* A shift reads only the low byte of its count, so the counts need no widening. */
+BLM_INLINE void block_set(uint8_t *block, uint64_t positions) {
+    static const int64_t second_lane_down[2] = {0, -8};
+    const simde_uint64x2_t counts =
+        simde_vshlq_u64(simde_vdupq_n_u64(positions & UINT64_C(0x3F3F3F3F3F3F3F3F)),
+                        simde_vld1q_s64(second_lane_down));
+    const simde_uint64x2_t quarters[4] = {counts, simde_vshrq_n_u64(counts, 16),
+                                          simde_vshrq_n_u64(counts, 32),
+                                          simde_vshrq_n_u64(counts, 48)};
+    simde_uint8x16x4_t all = load_block(block);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        const simde_uint64x2_t bit =
+            simde_vshlq_u64(simde_vdupq_n_u64(1), simde_vreinterpretq_s64_u64(quarters[i]));
+        simde_vst1q_u8(block + 16 * i, simde_vorrq_u8(all.val[i], simde_vreinterpretq_u8_u64(bit)));
+    }
+}
+
+/* A byte for each lane of two keys: all ones where the probe passed. */
+BLM_INLINE bytes probe2(const uint8_t *bits, const uint64_t *offsets, const uint64_t *positions,
+                        bool counters) {
+    const bytes wanted = simde_vreinterpretq_u8_u64(simde_vld1q_u64(positions));
+    const bytes indexes = byte_indexes(wanted);
+    const bytes first = simde_vqtbl4q_u8(load_block(bits + offsets[0]), indexes);
+    const bytes second = simde_vqtbl4q_u8(load_block(bits + offsets[1]), indexes);
+    return simde_vtstq_u8(simde_vcombine_u8(simde_vget_low_u8(first), simde_vget_high_u8(second)),
+                          byte_masks(wanted, counters));
+}
+
+BLM_INLINE unsigned probe8(const uint8_t *bits, const uint64_t *offsets, const uint64_t *positions,
+                           bool counters) {
+    bytes fours[2];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++)
+        fours[i] =
+            simde_vpminq_u8(probe2(bits, offsets + 4 * i, positions + 4 * i, counters),
+                            probe2(bits, offsets + 4 * i + 2, positions + 4 * i + 2, counters));
+    const bytes eight = simde_vpminq_u8(fours[0], fours[1]);
+    const uint64_t passed =
+        simde_vgetq_lane_u64(simde_vreinterpretq_u64_u8(simde_vpminq_u8(eight, eight)), 0);
+    /* Each byte keeps its key's bit, and the product sums the bytes. */
+    return (unsigned)((passed & UINT64_C(0x8040201008040201)) * UINT64_C(0x0101010101010101) >> 56);
+}
+
+#include "kernel/template.h"

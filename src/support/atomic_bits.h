@@ -1,0 +1,15 @@
+/* Access to 64-bit words of a table that other threads may be adding to. */
+#ifndef BLM_ATOMIC_BITS_H
+#define BLM_ATOMIC_BITS_H
+
+#include "support/bytes.h"
+
+BLM_INLINE uint64_t blm_atomic_word(const void *words, size_t index) {
+    return __atomic_load_n((const uint64_t *)words + index, __ATOMIC_RELAXED);
+}
+
+BLM_INLINE void blm_atomic_or(void *words, size_t index, uint64_t bits) {
+    __atomic_fetch_or((uint64_t *)words + index, bits, __ATOMIC_RELAXED);
+}
+
+#endif
