@@ -1,0 +1,218 @@
+/* bloomline redis: one filter shared through Redis or Valkey. */
+#include "../commands.h"
+
+#include <inttypes.h>
+
+#include "common/report.h"
+#include "common/selection.h"
+#include "target.h"
+
+/* Large batches move whole shards, which is far cheaper a key. */
+enum { CHUNK_SIZE = 16 << 20 };
+
+static int create_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        "redis create", "--url URL NAME -n COUNT [OPTIONS]",
+        "Makes an empty shared filter. If NAME already has these parameters, it is kept.", 1, 1};
+    struct target target = TARGET_INIT;
+    bloomline_options filter = BLOOMLINE_OPTIONS_INIT;
+    uint64_t capacity = COUNT_NOT_GIVEN;
+    double fpr = 0.01;
+    const struct cli_option options[] = {
+        URL_OPTION(target),
+        {'n', "capacity", "COUNT", "how many keys it must hold", parse_count, &capacity},
+        {'p', "rate", "RATE", "the false positive rate (default: 1%)", parse_rate, &fpr},
+        {0, "seed", "N", "the seed of the hash", parse_integer, &filter.seed},
+        SHARD_SIZE_OPTION(target),
+        WAIT_OPTION(target),
+        CONNECTION_OPTIONS(target),
+        {0}};
+    target_open(&target, argc, argv, &usage, options);
+    if (capacity == COUNT_NOT_GIVEN) {
+        fail_usage(&usage, "give the capacity with -n");
+        return target_close(&target, false);
+    }
+    const bloomline_status status =
+        bloomline_redis_create(target.redis, capacity, fpr, &filter, NULL);
+    return target_close(&target, target_check(&target, status));
+}
+
+/* ---- Lines ---- */
+
+struct line_run {
+    struct target target;
+    struct selection selection;
+};
+
+/* A missing or damaged filter is an error at once, whatever the input. */
+static bool for_lines(struct line_run *run, struct operands files, line_step *step) {
+    bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
+    const struct line_job job = {
+        .context = run, .in_order = step, .threads = 1, .chunk_size = CHUNK_SIZE};
+    return target_check(&run->target, bloomline_redis_describe(run->target.redis, &info)) &&
+           run_lines(files, &job);
+}
+
+static bool emit_if_answered(struct line_run *run, const struct line_batch *batch,
+                             bloomline_status status) {
+    if (!status) selection_emit(&run->selection, batch);
+    return target_check(&run->target, status);
+}
+
+static bool add_lines(void *context, const struct line_batch *batch) {
+    const struct target *target = &((struct line_run *)context)->target;
+    return target_check(target, bloomline_redis_add_batch(target->redis, batch->keys, NULL));
+}
+
+static bool add_lines_and_print_new(void *context, const struct line_batch *batch) {
+    struct line_run *run = context;
+    return emit_if_answered(
+        run, batch,
+        bloomline_redis_test_and_add_batch(run->target.redis, batch->keys, batch->bitmap, NULL));
+}
+
+static bool query_lines(void *context, const struct line_batch *batch) {
+    struct line_run *run = context;
+    return emit_if_answered(
+        run, batch,
+        bloomline_redis_contains_batch(run->target.redis, batch->keys, batch->bitmap, NULL));
+}
+
+static int add_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {"redis add", "--url URL NAME [OPTIONS] [KEYS...]",
+                                           "Adds each line to a shared filter.", 1, SIZE_MAX};
+    struct line_run run = {TARGET_INIT, {.invert = true}};
+    bool print_new = false;
+    const struct cli_option options[] = {URL_OPTION(run.target),
+                                         {0, "print-new", NULL,
+                                          "print the lines that it did not hold before", parse_flag,
+                                          &print_new},
+                                         WAIT_OPTION(run.target),
+                                         CONNECTION_OPTIONS(run.target),
+                                         {0}};
+    const struct operands files = target_open(&run.target, argc, argv, &usage, options);
+    return target_close(&run.target,
+                        for_lines(&run, files, print_new ? add_lines_and_print_new : add_lines));
+}
+
+static int query_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        "redis query", "--url URL NAME [OPTIONS] [KEYS...]",
+        "Prints the lines that may be in a shared filter. Exits 0 if it selected any,\n"
+        "1 if none, and 2 after any fault: a fault is never taken for \"absent\".",
+        1, SIZE_MAX};
+    struct line_run run = {TARGET_INIT, {0}};
+    const struct cli_option options[] = {
+        URL_OPTION(run.target),
+        INVERT_OPTION(&run.selection, "select the lines that are surely absent"),
+        COUNT_OPTION(&run.selection),
+        CONNECTION_OPTIONS(run.target),
+        {0}};
+    const struct operands files = target_open(&run.target, argc, argv, &usage, options);
+    const int status = target_close(&run.target, for_lines(&run, files, query_lines));
+    return status == EXIT_DONE ? selection_finish(&run.selection) : status;
+}
+
+/* ---- Whole filters ---- */
+
+static bool check_file(const char *path, bloomline_status status) {
+    if (status) fail_status(path, status);
+    return status == BLOOMLINE_OK;
+}
+
+static int push_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        "redis push", "--url URL NAME FILTER [OPTIONS]",
+        "Publishes the file FILTER as NAME. The old filter serves until the new one is\n"
+        "whole, and is then dropped with all that was added to it.",
+        2, 2};
+    struct target target = TARGET_INIT;
+    const struct cli_option options[] = {URL_OPTION(target),
+                                         SHARD_SIZE_OPTION(target),
+                                         WAIT_OPTION(target),
+                                         CONNECTION_OPTIONS(target),
+                                         {0}};
+    const char *path = target_open(&target, argc, argv, &usage, options).items[0];
+    /* A private copy: a mapped file could change after its checksum was verified. */
+    bloomline_filter *filter;
+    const bool pushed = check_file(path, bloomline_load(&filter, path, NULL)) &&
+                        target_check(&target, bloomline_redis_push(target.redis, filter));
+    bloomline_free(filter);
+    return target_close(&target, pushed);
+}
+
+static int pull_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        "redis pull", "--url URL NAME FILTER [OPTIONS]",
+        "Saves a shared filter as the file FILTER, which may also follow -o.", 1, 2};
+    struct target target = TARGET_INIT;
+    const char *path = NULL;
+    const struct cli_option options[] = {
+        URL_OPTION(target),
+        {'o', "output", "FILTER", "the file to write", parse_text, &path},
+        CONNECTION_OPTIONS(target),
+        {0}};
+    const struct operands files = target_open(&target, argc, argv, &usage, options);
+    if (files.count + (path != NULL) != 1) {
+        fail_usage(&usage, "name one file to write");
+        return target_close(&target, false);
+    }
+    if (!path) path = files.items[0];
+    bloomline_filter *filter;
+    const bool saved = target_check(&target, bloomline_redis_pull(target.redis, &filter, NULL)) &&
+                       check_file(path, bloomline_save(filter, path));
+    bloomline_free(filter);
+    return target_close(&target, saved);
+}
+
+static int describe_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        "redis info", "--url URL NAME [OPTIONS]",
+        "Checks that every shard is in place, and prints the parameters and the fill.", 1, 1};
+    struct target target = TARGET_INIT;
+    const struct cli_option options[] = {URL_OPTION(target), CONNECTION_OPTIONS(target), {0}};
+    target_open(&target, argc, argv, &usage, options);
+    bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
+    bloomline_fill fill = BLOOMLINE_FILL_INIT;
+    if (!target_check(&target, bloomline_redis_describe(target.redis, &info)) ||
+        !target_check(&target, bloomline_redis_estimate(target.redis, &fill)))
+        return target_close(&target, false);
+    printf("capacity: %" PRIu64 "\n", info.capacity);
+    printf("target rate: %g\n", info.fpr);
+    printf("seed: %" PRIu64 "\n", info.seed);
+    printf("bytes: %" PRIu64 "\n", info.bytes);
+    printf("probes: %" PRIu32 "\n", info.probes);
+    printf("shards: %" PRIu32 "\n", info.shards);
+    printf("generation: %016" PRIx64 "\n", info.generation);
+    printf("estimated keys: %" PRIu64 "\n", fill.keys);
+    printf("estimated rate: %.3g\n", fill.fpr);
+    if (fill.overfilled) warn("the filter holds more keys than it was made for");
+    return target_close(&target, true);
+}
+
+static int drop_shared(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        "redis drop", "--url URL NAME [OPTIONS]",
+        "Deletes a shared filter, and whatever interrupted pushes left.", 1, 1};
+    struct target target = TARGET_INIT;
+    const struct cli_option options[] = {URL_OPTION(target), CONNECTION_OPTIONS(target), {0}};
+    target_open(&target, argc, argv, &usage, options);
+    return target_close(&target, target_check(&target, bloomline_redis_drop(target.redis)));
+}
+
+int redis_main(int argc, char **argv) {
+    static const struct command commands[] = {
+        {"create", "make an empty shared filter", create_shared},
+        {"add", "add keys", add_shared},
+        {"query", "print the lines that may be members", query_shared},
+        {"push", "publish a local filter, in place of the old one", push_shared},
+        {"pull", "save a local copy", pull_shared},
+        {"info", "check the shards and print the parameters", describe_shared},
+        {"drop", "delete a shared filter", drop_shared},
+        {0}};
+    return run_command("bloomline redis",
+                       "Shares one filter through Redis, Valkey or their clusters. A URL is\n"
+                       "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], rediss://... for TLS, or\n"
+                       "unix:///PATH. BLOOMLINE_REDIS_PASSWORD keeps the password out of it.",
+                       commands, argc, argv);
+}

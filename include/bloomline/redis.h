@@ -1,0 +1,168 @@
+/* One blocked filter shared through Redis, Valkey or their clusters, with no server module.
+ * pkg-config: bloomline-redis; CMake: bloomline::redis.
+ *
+ * These rules hold for every function unless its comment says otherwise.
+ *
+ * Answers.    A fault is never "absent". A call that cannot reach a shard, or finds it gone or
+ *             replaced, fails and answers "maybe" for every key that it did not finish.
+ * Ownership.  The library keeps no pointer that you pass. End a handle with bloomline_redis_close.
+ * Threads.    A handle serves one call at a time, in the process that opened it. Any number of
+ *             handles, in any threads and processes, may use one filter at once.
+ * Failure.    bloomline_redis_message names the cause. The handle stays usable, and connects again
+ *             when next called. Nothing here prints, exits or raises SIGPIPE.
+ * Memory.     A handle uses under 64 MiB, whatever the batch.
+ *
+ * Any call that uses the server can fail with these BLOOMLINE_ERROR_ statuses:
+ *   CONNECTION, TIMEOUT, DENIED   the server is out of reach, too slow, or refuses the user
+ *   SERVER                        it is full, read-only or down, or it broke the protocol
+ *   NOT_FOUND                     the filter was never made, or was dropped, flushed or evicted
+ *   DATA_LOST                     a shard is gone or replaced: push again, or drop and create. Also
+ *                                 given once if the filter vanished and was created anew, empty,
+ *                                 between two calls on this handle.
+ *   CONFLICT                      other clients' pushes or drops overtook this call
+ *   FORMAT, VERSION, CORRUPT      what is stored under the name cannot be read
+ */
+#ifndef BLOOMLINE_REDIS_H
+#define BLOOMLINE_REDIS_H
+
+#include "../bloomline.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Handles ---- */
+
+/* A server or cluster, and the name of one filter on it. */
+typedef struct bloomline_redis bloomline_redis;
+
+/* NULL options, like zero members, mean the defaults. */
+typedef struct bloomline_redis_options {
+    size_t struct_size;
+    /* A call fails once this long passes, retries included, without one shard's work being done.
+     * Looking up a host name is bounded by the system's resolver instead. Default: 5000. */
+    uint32_t timeout_ms;
+    /* A write succeeds only once this many replicas of its server have it (WAIT), within half the
+     * timeout. That narrows what a failover can lose, but does not close the gap. */
+    uint32_t wait_replicas;
+    /* The most bytes of bits under one key, for filters that this handle creates or pushes: a
+     * multiple of BLOOMLINE_BLOCK_SIZE, up to 4 MiB. Default: just under 2 MiB. */
+    uint64_t shard_size;
+    /* Default: the URL's password, or else the environment variable BLOOMLINE_REDIS_PASSWORD. */
+    const char *password;
+    /* PEM files for TLS. The server's certificate and host name are always verified. */
+    const char *tls_ca_file;   /* default: the system's authorities */
+    const char *tls_cert_file; /* for servers that ask for a client certificate */
+    const char *tls_key_file;  /* not encrypted; default: tls_cert_file */
+} bloomline_redis_options;
+
+#define BLOOMLINE_REDIS_OPTIONS_INIT                                                               \
+    { sizeof(bloomline_redis_options), 0, 0, 0, NULL, NULL, NULL, NULL }
+
+/* Enough for any message, with its NUL. */
+#define BLOOMLINE_REDIS_MESSAGE_SIZE 512
+
+/* Makes a handle. It connects when first used, so neither the server nor the filter need exist yet.
+ *
+ *   redis://[[USER:]PASSWORD@]HOST[:PORT][/DATABASE]     also valkey://; any one node of a cluster
+ *   rediss://...                                         the same over TLS; also valkeys://
+ *   unix://[[USER:]PASSWORD@]/PATH[?db=DATABASE]
+ *
+ * `name` is any 1 to 200 bytes. On failure *out is NULL and `message` (or NULL) gets the cause, cut
+ * to `message_size`. In a build without TLS, rediss:// gives BLOOMLINE_ERROR_UNSUPPORTED. */
+BLOOMLINE_API bloomline_status bloomline_redis_open(bloomline_redis **out, const char *url,
+                                                    const char *name,
+                                                    const bloomline_redis_options *options,
+                                                    char *message, size_t message_size);
+
+/* Leaves the filter on the server. NULL is fine. */
+BLOOMLINE_API void bloomline_redis_close(bloomline_redis *redis);
+
+/* Why the last call failed, or "": one line of ASCII, never with a password. The string lasts until
+ * the next call on the handle. */
+BLOOMLINE_API const char *bloomline_redis_message(const bloomline_redis *redis);
+
+/* ---- Batches ----
+ * Views and bitmaps are those of bloomline.h. A batch takes a round trip or a few for each million
+ * keys. If it finds that a push has replaced the filter, it starts again on the new one. */
+
+/* Concurrent adds never erase each other's bits. *stored (or NULL): how many keys, from the first,
+ * surely went in. After a failure later keys may be in too; adding again is harmless. */
+BLOOMLINE_API bloomline_status bloomline_redis_add_batch(bloomline_redis *redis,
+                                                         bloomline_keys keys, size_t *stored);
+
+/* *hits (or NULL) is the number of bits set in `bitmap`, after a failure too. */
+BLOOMLINE_API bloomline_status bloomline_redis_contains_batch(bloomline_redis *redis,
+                                                              bloomline_keys keys, uint64_t *bitmap,
+                                                              size_t *hits);
+
+/* Adds the keys, and sets the bits of those that were seen before, in this batch too.
+ *
+ * Of several clients that bring one new key at the same moment, at least one is told that it is new
+ * (false positives aside). Exactly one is, if the filter has one probe or one shard. Otherwise the
+ * key's blocks may lie in different shards, and each client may be first at one of them.
+ *
+ * After a failure the bits from *stored (or NULL) on are set, and those keys may have gone in, so a
+ * second try can call them seen. For that reason a request whose reply was lost is not repeated. */
+BLOOMLINE_API bloomline_status bloomline_redis_test_and_add_batch(bloomline_redis *redis,
+                                                                  bloomline_keys keys,
+                                                                  uint64_t *bitmap, size_t *stored);
+
+/* ---- Whole filters ---- */
+
+/* Makes an empty filter, as bloomline_create would, unless the name has one. Of clients that race,
+ * one makes it and all succeed; *created (or NULL) tells them apart. An existing filter of another
+ * capacity, rate or seed gives BLOOMLINE_ERROR_MISMATCH. `options` (or NULL) supplies the seed; its
+ * kind must be BLOOMLINE_BLOCKED. */
+BLOOMLINE_API bloomline_status bloomline_redis_create(bloomline_redis *redis, uint64_t capacity,
+                                                      double fpr, const bloomline_options *options,
+                                                      bool *created);
+
+/* Publishes a copy of a blocked filter, in place of any filter of this name. The copy is written
+ * beside the old one, which serves until one atomic switch. After a failure or a crash one of the
+ * two is serving, whole: the old one, unless the switch itself was sent.
+ *
+ * A PUSH REPLACES; IT DOES NOT MERGE. Adds that ended before the switch go with the old filter.
+ * Adds that begin after it are in the new one. An add that spans it counts, whole, as one or the
+ * other. Of two pushes that overlap, the later to begin wins; the other gets a conflict. */
+BLOOMLINE_API bloomline_status bloomline_redis_push(bloomline_redis *redis,
+                                                    const bloomline_filter *filter);
+
+/* Makes a local filter, which you own, with the same parameters and bytes. It holds every key whose
+ * add ended before this call began. `options` is as for bloomline_load. */
+BLOOMLINE_API bloomline_status bloomline_redis_pull(bloomline_redis *redis, bloomline_filter **out,
+                                                    const bloomline_options *options);
+
+/* Deletes the filter, damaged or not, and whatever interrupted pushes left. After a failure it may
+ * be partly deleted, which other calls report; drop it again. */
+BLOOMLINE_API bloomline_status bloomline_redis_drop(bloomline_redis *redis);
+
+typedef struct bloomline_redis_info {
+    size_t struct_size;
+    uint64_t capacity; /* these five are as in bloomline_info */
+    double fpr;
+    uint64_t seed;
+    uint64_t bytes;
+    uint32_t probes;
+    uint32_t shards;
+    uint64_t shard_size; /* bytes of bits in each shard but the last */
+    uint64_t generation; /* random; each create and push makes a new one */
+} bloomline_redis_info;
+
+#define BLOOMLINE_REDIS_INFO_INIT                                                                  \
+    { sizeof(bloomline_redis_info), 0, 0.0, 0, 0, 0, 0, 0, 0 }
+
+/* Checks that every shard is in place, and gives the parameters. It reads no bits, so it suits a
+ * health check, and a poll for a new generation. */
+BLOOMLINE_API bloomline_status bloomline_redis_describe(bloomline_redis *redis,
+                                                        bloomline_redis_info *out);
+
+/* As bloomline_estimate, from a sample of at most 16 MiB. */
+BLOOMLINE_API bloomline_status bloomline_redis_estimate(bloomline_redis *redis,
+                                                        bloomline_fill *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,135 @@
+#!/bin/bash
+# bloomline redis, against a server of each test's own. The argument says if the build has TLS.
+# shellcheck source=tests/support/check.sh
+source "$(dirname "$0")/../support/check.sh"
+has_tls=$1
+unset BLOOMLINE_REDIS_URL BLOOMLINE_REDIS_PASSWORD
+
+admin() { redis-cli -s server.sock "$@"; }
+
+# The server has no port until a test asks for one.
+start_server() {
+    "${BLOOMLINE_TEST_REDIS:-redis-server}" --port 0 --bind 127.0.0.1 --unixsocket server.sock \
+        --save '' --logfile server.log "$@" &
+    # shellcheck disable=SC2064
+    trap "kill $! && wait $!" EXIT
+    for _ in {1..3000}; do
+        [[ -S server.sock ]] && break
+        sleep 0.01
+    done
+    export BLOOMLINE_REDIS_URL=unix://$PWD/server.sock
+}
+
+# listen_on port|tls-port: sets $port to one that the server could bind.
+listen_on() {
+    for _ in {1..50}; do
+        port=$((20000 + RANDOM % 10000))
+        [[ $(admin config set "$1" "$port") == OK ]] && return
+    done
+    fail "the server cannot listen"
+}
+
+test_create_add_query_info_drop() {
+    start_server
+    listen_on port
+    seq 1000 >keys
+    expect_exit 0 bloomline redis create --url "redis://127.0.0.1:$port" seen -n 1000 -p 1e-6
+    expect_exit 0 bloomline redis create seen -n 1000 -p 1e-6
+    expect_error "already exists" bloomline redis create seen -n 2000
+    expect_exit 1 bloomline redis query seen keys
+    expect_exit 0 bloomline redis add seen keys
+    expect_equal "$(cat stdout stderr)" ""
+    expect_equal "$(seq 999 1002 | bloomline redis query seen)" $'999\n1000'
+    expect_equal "$(seq 999 1002 | bloomline redis query -v seen)" $'1001\n1002'
+    expect_equal "$(bloomline redis query -c seen keys keys)" 2000
+    expect_equal "$(printf 'a\n5\nb\na\n' | bloomline redis add --print-new seen)" $'a\nb'
+    expect_exit 0 bloomline redis info seen
+    grep -Eq '^capacity:? +1000$' stdout
+    expect_exit 0 bloomline redis drop seen
+    expect_equal "$(admin dbsize)" 0
+    for command in query add info drop; do
+        expect_error "not found" bloomline redis "$command" seen </dev/null
+    done
+}
+
+test_files_are_the_same_however_the_keys_went_in() {
+    start_server
+    seq 50000 >keys
+    bloomline build -o local.bloom -n 60000 -p 1e-4 keys
+    bloomline redis push pushed local.bloom --shard-size 65536
+    bloomline redis pull pushed pushed.bloom
+    cmp local.bloom pushed.bloom
+    bloomline redis create added -n 60000 -p 1e-4
+    { printf '\xef\xbb\xbf' && sed 's/$/\r\n/' keys; } | bloomline redis add added
+    bloomline redis pull added -o added.bloom
+    cmp local.bloom added.bloom
+}
+
+test_a_lost_shard_selects_nothing_and_keeps_the_local_file() {
+    start_server
+    seq 1000 >keys
+    bloomline build -o local.bloom keys
+    cp local.bloom before.bloom
+    bloomline redis push list local.bloom
+    admin del "$(admin --scan --pattern 'bloomline:{list:0}*')" >/dev/null
+    expect_error "shard 0 of 1 is lost" bloomline redis query -v list keys
+    expect_equal "$(cat stdout)" ""
+    expect_error "is lost" bloomline redis add list keys
+    expect_error "is lost" bloomline redis pull list local.bloom
+    cmp local.bloom before.bloom
+}
+
+test_bad_command_lines_name_the_cause() {
+    expect_error "--url" bloomline redis info name
+    start_server
+    expect_error "-n" bloomline redis create name
+    expect_error "one file" bloomline redis pull name
+    expect_error "missing.bloom" bloomline redis push name missing.bloom
+    expect_error "1ms" bloomline redis info name --timeout 0
+    seq 10 | bloomline build -o classic.bloom --kind classic
+    expect_error "blocked" bloomline redis push name classic.bloom
+    bloomline redis create name -n 10
+    expect_error "0 of 1 replicas" bloomline redis add name --wait 1 --timeout 1s <<<key
+}
+
+test_passwords_never_show() {
+    start_server --requirepass right-secret
+    local url=unix://:wrong-secret@$PWD/server.sock
+    for arguments in "--url $url name" "$url" "name $url" "--uri=$url name" "--url $url?x name"; do
+        # shellcheck disable=SC2086
+        expect_exit 2 bloomline redis info $arguments
+        ! grep secret stdout stderr || fail "a password showed"
+    done
+    expect_error "password is needed" bloomline redis create name -n 10
+    BLOOMLINE_REDIS_PASSWORD=right-secret expect_exit 0 bloomline redis create name -n 10
+}
+
+make_certificate() {
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj "/CN=$1" \
+        -addext "subjectAltName=$2" -keyout "$1.key" -out "$1.pem" 2>/dev/null
+}
+
+test_tls_is_verified_or_refused() {
+    make_certificate server DNS:localhost
+    make_certificate client DNS:client
+    start_server --tls-cert-file server.pem --tls-key-file server.key --tls-ca-cert-file client.pem
+    listen_on tls-port
+    local url=rediss://localhost:$port identity=(--cert client.pem --key client.key)
+    if [[ $has_tls != ON ]]; then
+        expect_error "no TLS" bloomline redis info --url "$url" name
+        return
+    fi
+    seq 100000 | bloomline build -o local.bloom -n 5M
+    bloomline redis push --url "$url" --cacert server.pem "${identity[@]}" name local.bloom
+    bloomline redis pull --url "$url" --cacert server.pem "${identity[@]}" name pulled.bloom
+    cmp local.bloom pulled.bloom
+    expect_error "signed certificate" bloomline redis info --url "$url" "${identity[@]}" name
+    expect_error "another host" bloomline redis info --url "rediss://127.0.0.1:$port" \
+        --cacert server.pem "${identity[@]}" name
+    expect_error "connection lost" bloomline redis info --url "$url" --cacert server.pem name
+    expect_error "missing.pem" bloomline redis info --url "$url" --cacert missing.pem name
+    listen_on port
+    expect_error "TLS" bloomline redis info --url "rediss://localhost:$port" --timeout 500ms name
+}
+
+run_tests
