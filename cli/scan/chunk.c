@@ -40,14 +40,19 @@ struct span packet_record(const struct run *run, size_t index) {
                                                           : read32(record + 4, run->big_endian)};
 }
 
-uint64_t packet_time(const struct run *run, size_t index) {
-    if (run->kind == PCAPNG_SIMPLE_PACKET) return 0;
+struct packet_time packet_time(const struct run *run, size_t index) {
+    if (run->kind == PCAPNG_SIMPLE_PACKET) return (struct packet_time){0, 0};
     /* In both formats the time comes before the packet's two lengths. */
     const uint8_t *time = (const uint8_t *)run->packets[index] - 16;
-    const uint64_t high = read32(time, run->big_endian);
-    const uint64_t low = read32(time + 4, run->big_endian);
     const uint64_t rate = run->interface.ticks_a_second;
-    if (run->kind == PCAP_PACKET) return high * NANOSECONDS + low * (NANOSECONDS / rate);
-    return (uint64_t)((__uint128_t)(high << 32 | low) * NANOSECONDS / rate) +
-           run->interface.offset_seconds * NANOSECONDS;
+    const uint64_t high = read32(time, run->big_endian);
+    const uint64_t ticks =
+        (run->kind == PCAP_PACKET ? high * rate : high << 32) + read32(time + 4, run->big_endian);
+    return (struct packet_time){ticks / rate + run->interface.offset_seconds,
+                                (uint64_t)((__uint128_t)(ticks % rate) * NANOSECONDS / rate)};
+}
+
+uint64_t packet_nanoseconds(const struct run *run, size_t index) {
+    const struct packet_time time = packet_time(run, index);
+    return time.seconds * NANOSECONDS + time.nanoseconds;
 }

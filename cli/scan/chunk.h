@@ -89,8 +89,17 @@ static inline size_t record_header_size(enum record_kind kind) {
 /* The whole record of a run's packet. */
 struct span packet_record(const struct run *run, size_t index);
 
-/* Nanoseconds since 1970; 0 for a record without a time. */
-uint64_t packet_time(const struct run *run, size_t index);
+/* Since 1970. */
+struct packet_time {
+    uint64_t seconds;
+    uint64_t nanoseconds;
+};
+
+/* Zeros for a record without a time. */
+struct packet_time packet_time(const struct run *run, size_t index);
+
+/* The same as one number, which wraps in the year 2554. */
+uint64_t packet_nanoseconds(const struct run *run, size_t index);
 
 BLM_INLINE uint32_t read32(const uint8_t *from, bool big_endian) {
     return big_endian ? __builtin_bswap32(blm_load32(from)) : blm_load32(from);

@@ -6,9 +6,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/report.h"
 #include "scan/reader.h"
 #include "scan/scanner.h"
@@ -127,22 +127,16 @@ static bool obey_signal(struct scanner *scanner, int signals) {
     return false;
 }
 
-static int64_t milliseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* After a signal to stop it goes on until the kernel has handed over what it held by then. */
 static void run_until_stopped(struct capture *capture, int signals) {
     struct pollfd waits[] = {
         {pcap_get_selectable_fd(capture->pcap), POLLIN, 0},
         {signals, POLLIN, 0},
     };
-    for (int64_t deadline = INT64_MAX; !capture->failed && milliseconds_now() < deadline;) {
+    for (uint64_t deadline = UINT64_MAX; !capture->failed && milliseconds_now() < deadline;) {
         poll(waits, 2, FLUSH_MILLISECONDS);
         scan_waiting_packets(capture);
-        if (waits[1].revents && obey_signal(capture->scanner, signals) && deadline == INT64_MAX)
+        if (waits[1].revents && obey_signal(capture->scanner, signals) && deadline == UINT64_MAX)
             deadline = milliseconds_now() + DRAIN_MILLISECONDS;
     }
 }

@@ -9,7 +9,7 @@
 
 /* What both formats say. Texts that do not apply are empty. */
 struct line {
-    uint64_t time;
+    struct packet_time time;
     char addresses[2][INET6_ADDRSTRLEN]; /* of the innermost header: source, destination */
     int ports[2];
     int protocol;
@@ -94,8 +94,8 @@ static void put_column(FILE *to, struct span text) {
 bool log_text(FILE *to, const struct selected_packet *packet) {
     struct line line;
     describe(&line, packet);
-    fprintf(to, "%" PRIu64 "\t%" PRIu64 ".%09" PRIu64, packet->number, line.time / NANOSECONDS,
-            line.time % NANOSECONDS);
+    fprintf(to, "%" PRIu64 "\t%" PRIu64 ".%09" PRIu64, packet->number, line.time.seconds,
+            line.time.nanoseconds);
     put_column(to, text_span(line.addresses[0]));
     put_column(to, text_span(line.addresses[1]));
     put_column(to, text_span(line.field));
@@ -136,8 +136,7 @@ bool log_json(FILE *to, const struct selected_packet *packet) {
         json_t *value;
     } members[] = {
         {"packet", json_integer((json_int_t)packet->number)},
-        {"time",
-         json_sprintf("%" PRIu64 ".%09" PRIu64, line.time / NANOSECONDS, line.time % NANOSECONDS)},
+        {"time", json_sprintf("%" PRIu64 ".%09" PRIu64, line.time.seconds, line.time.nanoseconds)},
         {"source", json_text(text_span(line.addresses[0]))},
         {"destination", json_text(text_span(line.addresses[1]))},
         {"source_port", json_flow_number(&line, line.ports[0])},

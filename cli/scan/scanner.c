@@ -38,7 +38,7 @@ static bloomline_status match(struct scanner *scanner, uint64_t *matched) {
     burst.count = run->count;
     burst.link = run->interface.link;
     if (scanner->needs_times) {
-        for (size_t i = 0; i < run->count; i++) scanner->times[i] = packet_time(run, i);
+        for (size_t i = 0; i < run->count; i++) scanner->times[i] = packet_nanoseconds(run, i);
         burst.times = scanner->times;
     }
     uint64_t undecoded[BURST_WORDS], not_ip[BURST_WORDS];

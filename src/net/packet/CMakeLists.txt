@@ -1,2 +1,2 @@
 target_sources(bloomline_net_objects PRIVATE
-    decode.c dns.c fields.c flow_table.c hello.c http.c match.c screen.c target.c tracker.c tuple.c)
+    decode.c dns.c fields.c flow_table.c group.c hello.c http.c match.c target.c tracker.c tuple.c)

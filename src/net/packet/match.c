@@ -1,7 +1,7 @@
-/* Matches a burst. Each group is screened as a batch; then the few packets that must be explained
+/* Matches a burst. Each group is looked up as a batch; then the few packets that must be explained
  * or tracked are taken again, one by one and in order. */
 #include "net/packet/burst.h"
-#include "net/packet/screen.h"
+#include "net/packet/group.h"
 #include "net/packet/target.h"
 #include "net/packet/tracker.h"
 #include "support/bitmap.h"
@@ -133,7 +133,7 @@ bloomline_status bloomline_match_burst(const bloomline_blocklist *blocklist,
     for (size_t first = 0; first < job.burst.count; first += BLM_GROUP) {
         const size_t count = blm_min(job.burst.count - first, BLM_GROUP);
         struct blm_verdicts verdicts;
-        blm_screen(&verdicts, blocklist, job.kinds, &job.burst, first, count);
+        blm_match_group(&verdicts, blocklist, job.kinds, &job.burst, first, count);
         revisit_group(&job, &verdicts, first, count);
         store_bits(bitmap, verdicts.matched, first, count);
         store_bits(job.options.undecoded, verdicts.undecoded, first, count);

@@ -1,5 +1,5 @@
 /* Gathers the fields of a group of packets into queues, and looks each queue up in one call. */
-#include "net/packet/screen.h"
+#include "net/packet/group.h"
 
 #include "net/packet/target.h"
 #include "support/bitmap.h"
@@ -192,8 +192,8 @@ static size_t queue_plain(struct queues *queues, const bloomline_burst *burst, s
     return count - plain;
 }
 
-void blm_screen(struct blm_verdicts *out, const bloomline_blocklist *list, uint32_t kinds,
-                const bloomline_burst *burst, size_t first, size_t count) {
+void blm_match_group(struct blm_verdicts *out, const bloomline_blocklist *list, uint32_t kinds,
+                     const bloomline_burst *burst, size_t first, size_t count) {
     *out = (struct blm_verdicts){0};
     struct queues queues; /* too large to clear */
     queues.list = list;

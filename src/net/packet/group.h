@@ -1,6 +1,6 @@
 /* The batched half of matching: the verdicts that need nothing but the packets themselves. */
-#ifndef BLM_SCREEN_H
-#define BLM_SCREEN_H
+#ifndef BLM_GROUP_H
+#define BLM_GROUP_H
 
 #include "bloomline/packet.h"
 
@@ -17,7 +17,7 @@ struct blm_verdicts {
 };
 
 /* Takes `count` packets of the burst from `first` on, and the field kinds to look at. */
-void blm_screen(struct blm_verdicts *out, const bloomline_blocklist *list, uint32_t kinds,
-                const bloomline_burst *burst, size_t first, size_t count);
+void blm_match_group(struct blm_verdicts *out, const bloomline_blocklist *list, uint32_t kinds,
+                     const bloomline_burst *burst, size_t first, size_t count);
 
 #endif

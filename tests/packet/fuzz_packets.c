@@ -1,0 +1,119 @@
+/* The input is laid out like a little-endian pcap file, so that captures serve as seeds, but any
+ * bytes will do. The batched path, with its shortcuts, must agree with the plain walk over a
+ * packet's fields, and a tracker's answers must not depend on where bursts end. */
+#include "fuzz.h"
+#include "matching.h"
+#include "net/packet/target.h"
+#include "support/bitmap.h"
+
+enum { FILE_HEADER = 24, RECORD_HEADER = 16, MOST_PACKETS = 600 };
+enum { WORDS = BLOOMLINE_BITMAP_WORDS(MOST_PACKETS) };
+
+struct trial {
+    const bloomline_blocklist *list;
+    uint32_t kinds;
+    bloomline_burst burst;
+    bool listed;
+    size_t hits;
+};
+
+static void look_up_field(void *context, const bloomline_field *field) {
+    struct trial *trial = context;
+    REQUIRE(field->size && field->depth < BLOOMLINE_MAX_IP_HEADERS);
+    trial->listed |= trial->kinds & field->kind && blm_field_entry(trial->list, field);
+}
+
+static void count_hit(void *context, const bloomline_packet_hit *hit) {
+    REQUIRE(hit->entry);
+    ((struct trial *)context)->hits++;
+}
+
+static void check_each_packet(struct trial *trial, uint64_t *matched) {
+    const bloomline_burst *burst = &trial->burst;
+    uint64_t undecoded[WORDS], not_ip[WORDS];
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    options.fields = trial->kinds;
+    options.undecoded = undecoded;
+    options.not_ip = not_ip;
+    REQUIRE(!bloomline_match_burst(trial->list, burst, matched, &options));
+    for (size_t i = 0; i < burst->count; i++) {
+        trial->listed = false;
+        const bloomline_packet_outcome outcome = bloomline_packet_fields(
+            burst->packets[i], burst->sizes[i], burst->link, look_up_field, trial);
+        REQUIRE(blm_bit(matched, i) == trial->listed);
+        REQUIRE(blm_bit(undecoded, i) == (outcome == BLOOMLINE_PACKET_UNDECODED));
+        REQUIRE(blm_bit(not_ip, i) == (outcome == BLOOMLINE_PACKET_NOT_IP));
+        uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE];
+        const size_t size = bloomline_packet_flow(burst->packets[i], burst->sizes[i], burst->link,
+                                                  (uint32_t)i % 4, tuple);
+        REQUIRE(size || outcome != BLOOMLINE_PACKET_DECODED);
+    }
+}
+
+static bloomline_match_options tracking(struct trial *trial, bool flows) {
+    bloomline_tracker_options small = BLOOMLINE_TRACKER_OPTIONS_INIT;
+    small.flags = flows ? BLOOMLINE_TRACK_FLOWS : 0;
+    small.max_flows = small.max_hellos = 1;
+    small.idle_time = 3;
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    options.fields = trial->kinds;
+    options.on_hit = count_hit;
+    options.context = trial;
+    REQUIRE(!bloomline_tracker_create(&options.tracker, &small));
+    return options;
+}
+
+static void check_tracker(struct trial *trial, const uint64_t *untracked, bool flows) {
+    const bloomline_match_options whole = tracking(trial, flows), singly = tracking(trial, flows);
+    uint64_t matched[WORDS];
+    REQUIRE(!bloomline_match_burst(trial->list, &trial->burst, matched, &whole));
+    REQUIRE(trial->hits == blm_bitmap_count(matched, trial->burst.count));
+    bloomline_burst one = trial->burst;
+    one.count = 1;
+    for (size_t i = 0; i < trial->burst.count; i++, one.packets++, one.sizes++, one.times++) {
+        uint64_t bit;
+        REQUIRE(!bloomline_match_burst(trial->list, &one, &bit, &singly));
+        REQUIRE(bit == blm_bit(matched, i) && bit >= blm_bit(untracked, i));
+    }
+    bloomline_tracker_free(whole.tracker);
+    bloomline_tracker_free(singly.tracker);
+}
+
+/* Each packet gets memory of its own, so that the sanitizer sees a read past its end. */
+static size_t split(struct bytes input, struct bytes *packets, uint64_t *times) {
+    size_t count = 0;
+    for (size_t at = FILE_HEADER; at + RECORD_HEADER <= input.size && count < MOST_PACKETS;) {
+        const uint8_t *header = input.data + at;
+        at += RECORD_HEADER;
+        const size_t size = blm_min(blm_load16(header + 8), input.size - at);
+        times[count] = header[0];
+        packets[count++] = JOIN(slice(input, at, at + size));
+        at += size;
+    }
+    return count;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static bloomline_blocklist *lists[2];
+    if (!lists[0]) {
+        lists[0] = make_list("203.0.113.8/29\n2001:db8:bad::/48\nbad.example\n*.a.example\n"
+                             "@@||ok.a.example^\nhttp://files.example/bad/");
+        lists[1] = make_list(SERVER "\n" CLIENT6);
+    }
+    if (size < FILE_HEADER) return 0;
+    static struct bytes packets[MOST_PACKETS];
+    static uint64_t times[MOST_PACKETS];
+    const size_t count = split((struct bytes){data, size}, packets, times);
+    struct trial trial = {
+        .list = lists[data[8] & 1],
+        .kinds = 31 - data[9] % 31U,
+        .burst = make_burst(packets, count),
+    };
+    trial.burst.times = times;
+    if (bloomline_link_supported(blm_load16(data + 20))) trial.burst.link = blm_load16(data + 20);
+    uint64_t matched[WORDS];
+    check_each_packet(&trial, matched);
+    check_tracker(&trial, matched, !(data[8] & 2));
+    build_forget();
+    return 0;
+}

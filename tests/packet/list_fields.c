@@ -1,0 +1,27 @@
+/* packet_list_fields <CAPTURE: prints every field, one a line, after its packet's number. */
+#include "fuzz.h"
+#include "samples.h"
+#include "scan/reader.h"
+
+static void print_line(void *number, const bloomline_field *field) {
+    printf("%zu ", *(size_t *)number);
+    print_field(stdout, field);
+    putchar('\n');
+}
+
+int main(void) {
+    struct reader reader = {0};
+    struct chunk chunk;
+    REQUIRE(chunk_init(&chunk, CHUNK_SIZE));
+    for (size_t number = 1; !reader.finished;) {
+        reader_fill(&reader, &chunk);
+        for (const struct run *run = chunk.runs; run < chunk.runs + chunk.run_count; run++)
+            for (size_t i = 0; i < run->count; i++, number++)
+                bloomline_packet_fields(run->packets[i], run->sizes[i], run->interface.link,
+                                        print_line, &number);
+    }
+    REQUIRE(!reader.problem);
+    chunk_destroy(&chunk);
+    reader_destroy(&reader);
+    return 0;
+}

@@ -1,0 +1,194 @@
+/* The burst API without a tracker. */
+#include <string.h>
+
+#include "check.h"
+#include "failing_alloc.h"
+#include "matching.h"
+#include "samples.h"
+#include "support/bitmap.h"
+
+static struct bytes ask(const char *name) {
+    return outbound(UDP, udp(40000, 53, dns_query(name)));
+}
+
+static struct bytes greet(const char *name) {
+    return outbound(TCP, tcp(40000, 443, 1, ACK, tls_record(hello_message(name, 0))));
+}
+
+static struct bytes get(const char *host, const char *path) {
+    return outbound(TCP, tcp(40000, 80, 1, ACK, http_get(host, path)));
+}
+
+static bool matches(const char *entries, struct bytes packet) {
+    bloomline_blocklist *list = make_list(entries);
+    const bool matched = MATCH(list, NULL, packet);
+    bloomline_blocklist_free(list);
+    return matched;
+}
+
+TEST(addresses_match_in_any_header) {
+    const struct bytes inner = ipv6(CLIENT6, SERVER6, UDP, udp(1, 2, NOTHING));
+    CHECK(matches(CLIENT, outbound(41, inner)));
+    CHECK(matches("198.51.100.0/24", outbound(41, inner)));
+    CHECK(matches(SERVER6, outbound(41, inner)));
+    CHECK(!matches("192.0.2.2\n2001:db8::3", outbound(41, inner)));
+    CHECK(matches(CLIENT, ethernet(TYPE_IPV6, ipv6("::ffff:" CLIENT, SERVER6, 59, NOTHING))));
+    CHECK(matches(CLIENT, outbound(TCP, filler(3))));
+}
+
+TEST(names_match_as_their_entries_say) {
+    const char *entries = "exact.example\n*.wild.example\n@@||good.wild.example^\nx_y.example";
+    CHECK(matches(entries, ask("EXACT.example")));
+    CHECK(matches(entries, ask("x_y.example")));
+    CHECK(matches(entries, greet("Exact.Example.")));
+    CHECK(matches(entries, get("exact.example:8080", "/")));
+    CHECK(matches(entries, ask("a.b.c.d.e.f.g.h.i.j.wild.example")));
+    CHECK(!matches(entries, ask("www.exact.example")));
+    CHECK(!matches(entries, ask("notwild.example")));
+    CHECK(!matches(entries, greet("good.wild.example")));
+}
+
+TEST(odd_bytes_in_a_label_neither_hide_nor_fake_a_name) {
+    const char *entries = "exact.example\n*.wild.example";
+    CHECK(matches(entries, ask("a/b+c=.wild.example")));
+    CHECK(matches(entries, ask("a:1 ?#%\xff.wild.example")));
+    CHECK(!matches(entries, ask("exact.example/.local")));
+    CHECK(!matches(entries, ask("printer@exact.example")));
+    CHECK(!matches(entries, ask("%65xact.example")));
+}
+
+TEST(an_address_matches_a_request_for_it_but_no_question) {
+    CHECK(matches("203.0.113.9", get("203.0.113.9:81", "/")));
+    CHECK(matches("203.0.113.9", get("0xcb007109", "/")));
+    CHECK(matches("2001:db8::9", get("[2001:DB8:0::9]:81", "/")));
+    CHECK(!matches("203.0.113.9\nother.example", ask("203.0.113.9")));
+    CHECK(!matches("0.0.0.0/8\nother.example", ask("12345")));
+    CHECK(!matches("0.0.0.0/8\nother.example", ask("0xbeef")));
+}
+
+TEST(a_url_matches_requests_but_never_its_bare_host) {
+    const char *entries = "http://files.example/bad/\nother.example";
+    CHECK(matches(entries, get("files.example", "/bad/tool.exe?x")));
+    CHECK(matches(entries, get("www.files.example", "/good/../%62ad/x")));
+    CHECK(matches(entries, get("proxy.example", "http://files.example/bad/x")));
+    CHECK(!matches(entries, get("files.example", "/good/")));
+    CHECK(!matches(entries, ask("files.example")));
+    CHECK(!matches(entries, greet("files.example")));
+}
+
+TEST(an_allow_entry_clears_only_its_own_field) {
+    const char *entries = "*.example\n@@||good.example^\n";
+    const struct bytes second_question = hex("03626164 c011 0001 0001");
+    const struct bytes both =
+        JOIN(patched(dns_query("good.example"), 4, hex("0002")), second_question);
+    CHECK(!matches(entries, ask("good.example")));
+    CHECK(matches(entries, outbound(UDP, udp(1, 53, both))));
+    CHECK(matches("@@||good.example^\n" SERVER, ask("good.example")));
+}
+
+TEST(fields_choose_what_is_looked_at) {
+    bloomline_blocklist *list = make_list("203.0.113.9\na.example");
+    const struct bytes empty = udp(1, 2, NOTHING);
+    const struct bytes packets[] = {
+        ethernet(TYPE_IPV4, ipv4("203.0.113.9", SERVER, UDP, empty)),
+        ethernet(TYPE_IPV4, ipv4(CLIENT, "203.0.113.9", UDP, empty)),
+        ask("a.example"),
+        greet("a.example"),
+        get("a.example", "/"),
+    };
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    for (options.fields = 0; options.fields < 32; options.fields++)
+        CHECK_EQUAL(match_all(list, &options, packets, COUNT_OF(packets)),
+                    options.fields ? options.fields : 31);
+    bloomline_blocklist_free(list);
+}
+
+struct hits {
+    const bloomline_blocklist *list;
+    const uint64_t *expected;
+    size_t count;
+    size_t next;
+};
+
+static void check_hit(void *context, const bloomline_packet_hit *hit) {
+    struct hits *hits = context;
+    CHECK(hit->index >= hits->next && blm_bit(hits->expected, hit->index) && hit->field);
+    CHECK(strcmp(bloomline_blocklist_entry_list(hits->list, hit->entry), "test") == 0);
+    hits->next = hit->index + 1;
+    hits->count++;
+}
+
+enum { LONGEST_BURST = 1100, WORDS = BLOOMLINE_BITMAP_WORDS(LONGEST_BURST) };
+
+/* The samples that should match are those whose fields hold `clue`. Half the bursts repeat one
+ * sample, which fills one queue. */
+static void check_random_burst(const bloomline_blocklist *list, const char *clue,
+                               const struct sample *samples, size_t sample_count, size_t count) {
+    static struct bytes packets[LONGEST_BURST];
+    uint64_t expected[3][WORDS] = {{0}}, actual[3][WORDS];
+    const bool varied = random_below(2);
+    const struct sample *sample = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (varied || !sample) {
+            do sample = &samples[random_below(sample_count)];
+            while (sample->link != BLOOMLINE_LINK_ETHERNET);
+        }
+        packets[i] = sample->packet;
+        blm_set_bit_if(expected[0], i, strstr(sample->fields, clue));
+        blm_set_bit_if(expected[1], i, sample->outcome == BLOOMLINE_PACKET_UNDECODED);
+        blm_set_bit_if(expected[2], i, sample->outcome == BLOOMLINE_PACKET_NOT_IP);
+    }
+    struct hits hits = {list, expected[0], 0, 0};
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    options.undecoded = actual[1];
+    options.not_ip = actual[2];
+    options.on_hit = check_hit;
+    options.context = &hits;
+    memset(actual, 0xAA, sizeof actual);
+    const bloomline_burst burst = make_burst(packets, count);
+    failing_alloc_arm(0);
+    CHECK_OK(bloomline_match_burst(list, &burst, actual[0], &options));
+    CHECK(!failing_alloc_disarm());
+    for (size_t map = 0; map < 3; map++)
+        for (size_t word = 0; word < WORDS; word++)
+            CHECK_EQUAL(actual[map][word], word < BLOOMLINE_BITMAP_WORDS(count)
+                                               ? expected[map][word]
+                                               : UINT64_C(0xAAAAAAAAAAAAAAAA));
+    CHECK_EQUAL(hits.count, blm_bitmap_count(expected[0], count));
+}
+
+TEST(bursts_of_any_length_and_mix_get_each_packet_right_without_allocating) {
+    static const char *const cases[][2] = {
+        {SERVER, "=" SERVER " "},    {CLIENT6, "=" CLIENT6 " "},  {"203.0.113.9", "=203.0.113.9 "},
+        {"a.example", "=a.example"}, {"b.example", "=b.example"},
+    };
+    size_t sample_count;
+    const struct sample *samples = make_samples(&sample_count);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        bloomline_blocklist *list = make_list(cases[i][0]);
+        for (size_t count = 0; count <= LONGEST_BURST; count += count < 300 ? 1 : 20)
+            check_random_burst(list, cases[i][1], samples, sample_count, count);
+        bloomline_blocklist_free(list);
+    }
+}
+
+TEST(a_failure_marks_every_packet) {
+    bloomline_blocklist *list = make_list("a.example");
+    const struct bytes packets[] = {ask("b.example"), ask("c.example")};
+    bloomline_burst burst = make_burst(packets, 2);
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    uint64_t bitmaps[4] = {0};
+    CHECK_STATUS(bloomline_match_burst(NULL, &burst, &bitmaps[0], NULL), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_STATUS(bloomline_match_burst(list, &burst, NULL, NULL), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_STATUS(bloomline_match_burst(list, NULL, &bitmaps[0], NULL), BLOOMLINE_ERROR_ARGUMENT);
+    options.fields = 1 << 20;
+    CHECK_STATUS(bloomline_match_burst(list, &burst, &bitmaps[1], &options),
+                 BLOOMLINE_ERROR_UNSUPPORTED);
+    burst.link = 105;
+    CHECK_STATUS(bloomline_match_burst(list, &burst, &bitmaps[2], NULL),
+                 BLOOMLINE_ERROR_UNSUPPORTED);
+    burst.sizes = NULL;
+    CHECK_STATUS(bloomline_match_burst(list, &burst, &bitmaps[3], NULL), BLOOMLINE_ERROR_ARGUMENT);
+    for (size_t i = 0; i < COUNT_OF(bitmaps); i++) CHECK_EQUAL(bitmaps[i], 3);
+    bloomline_blocklist_free(list);
+}

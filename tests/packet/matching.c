@@ -1,0 +1,42 @@
+#include "matching.h"
+
+#include <string.h>
+
+#include "fuzz.h"
+
+enum { MOST_PACKETS = 4096 };
+
+bloomline_blocklist *make_list(const char *entries) {
+    bloomline_blocklist_builder *builder;
+    bloomline_blocklist *list;
+    bloomline_list_options options = BLOOMLINE_LIST_OPTIONS_INIT;
+    options.flags = BLOOMLINE_LIST_STRICT;
+    REQUIRE(!bloomline_blocklist_builder_create(&builder));
+    REQUIRE(!bloomline_blocklist_add_text(builder, "test", entries, strlen(entries), &options));
+    REQUIRE(!bloomline_blocklist_build(&list, builder, NULL));
+    bloomline_blocklist_builder_free(builder);
+    return list;
+}
+
+bloomline_burst make_burst(const struct bytes *packets, size_t count) {
+    static const void *starts[MOST_PACKETS];
+    static uint32_t sizes[MOST_PACKETS];
+    REQUIRE(count <= MOST_PACKETS);
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = packets[i].data;
+        sizes[i] = (uint32_t)packets[i].size;
+    }
+    bloomline_burst burst = BLOOMLINE_BURST_INIT;
+    burst.packets = starts;
+    burst.sizes = sizes;
+    burst.count = count;
+    return burst;
+}
+
+uint64_t match_all(const bloomline_blocklist *list, const bloomline_match_options *options,
+                   const struct bytes *packets, size_t count) {
+    const bloomline_burst burst = make_burst(packets, count);
+    uint64_t bitmap = 0;
+    REQUIRE(count <= 64 && !bloomline_match_burst(list, &burst, &bitmap, options));
+    return bitmap;
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Compares with tshark on public captures. $1 is the program packet_list_fields.
+# shellcheck source=tests/support/check.sh
+source "$(dirname "$0")/../support/check.sh"
+list_fields=$1
+export LC_ALL=C
+
+[[ -d $TEST_DATA/captures ]] || skip "no public captures"
+command -v tshark >/dev/null || skip "no tshark"
+
+# Prints what tshark finds, packet by packet, as packet_list_fields does. Left out: names inside
+# QUIC, and all that an ICMP error quotes. Without sequence analysis it also reads resent segments.
+tshark_fields() {
+    tshark -n -r "$1" -o ip.defragment:FALSE -o ipv6.defragment:FALSE \
+        -o tcp.desegment_tcp_streams:FALSE -o tcp.analyze_sequence_numbers:FALSE \
+        -T fields -E aggregator=' ' -e frame.protocols -e ip.src -e ip.dst -e ip.cur_rt \
+        -e ipv6.src -e ipv6.dst -e dns.qry.name -e tls.handshake.extensions_server_name \
+        -e http.host -e http.request.uri 2>/dev/null | awk -F '\t' '
+        function each(kind, values, most,    count, items, i) {
+            count = split(values, items, " ")
+            for (i = 1; i <= count && i <= most; i++) print NR, kind "=" items[i]
+        }
+        {
+            quoted = sub(/:icmp(v6)?:ip.*/, "", $1)
+            layers = ":" $1 ":"
+            gsub(/:/, "::", layers)
+            v4 = gsub(/:ip:/, "", layers)
+            v6 = gsub(/:ipv6:/, "", layers)
+            each("src", $2, v4); each("dst", $3, v4); each("dst", $4, v4)
+            each("src", $5, v6); each("dst", $6, v6)
+            if (!quoted) each("dns", $7, 99)
+            if ($1 !~ /quic/) each("sni", $8, 99)
+            if ($9 != "") print NR, "http=" $9 ($10 ~ /^\// ? $10 : "")
+        }'
+}
+
+test_fields_and_verdicts_agree_on_every_capture() {
+    local capture
+    for capture in "$TEST_DATA"/captures/*; do
+        echo "  ${capture##*/}"
+        tshark_fields "$capture" | sort >expected
+        [[ -s expected ]]
+        "$list_fields" <"$capture" | sort | diff expected -
+
+        # A list of every other address and name must select just the packets that hold one.
+        sed -E 's/=([^/]*).*/ \1/; /^[0-9]+ http/s/:[0-9]+$//' expected | tr '[:upper:]' '[:lower:]' >values
+        cut -d' ' -f3 values | grep -E '[.:]' | grep -vxE '0\.0\.0\.0' | sort -u | sed -n '1~2p' >feed.txt
+        bloomline compile --strict -o list feed.txt 2>messages || fail "$(cat messages)"
+        expect_exit 0 bloomline scan list -r "$capture" -w out
+        expect_text stderr ' 0 undecoded'
+        awk 'NR == FNR { listed[$1]; next } $3 in listed { print $1 }' feed.txt values |
+            sort -nu | diff - <(cut -f1 stdout)
+
+        # tshark must read the written capture, and see the same times.
+        tshark -n -r out -T fields -e frame.time_epoch 2>/dev/null | diff - <(cut -f2 stdout)
+    done
+}
+
+# found CAPTURE FIELD: how many distinct hosts the list finds.
+found() {
+    bloomline scan list -r "$TEST_DATA/captures/$1" --match "$2" 2>/dev/null |
+        cut -f6 | cut -d/ -f1 | sort -uf | wc -l
+}
+
+test_the_public_hosts_list_finds_its_names() {
+    bloomline compile -o list "$TEST_DATA/lists/stevenblack_hosts.txt" 2>/dev/null
+    expect_equal "$(found dns-many.pcap dns)" 4
+    expect_equal "$(found http-requests.pcap http)" 9
+}
+
+run_tests
