@@ -10,8 +10,9 @@ enum layout { UNKNOWN, AFTER_HEADER, CSV_ROWS, JSON_LINES };
 struct header {
     unsigned char delimiter;
     size_t field_count;
-    size_t column; /* from 0 */
-    size_t choice; /* which of the options' columns that is; SIZE_MAX for none */
+    size_t column;   /* from 0 */
+    size_t choice;   /* which of the options' columns that is; SIZE_MAX for none */
+    bool may_be_row; /* a field has the dots or colons of an entry */
 };
 
 struct blm_columns {
@@ -24,7 +25,6 @@ struct blm_columns {
     size_t row_size, field_count, filled_field_count;
     struct blm_vector value;
     uint64_t line_without_column; /* of JSON, not yet reported; or 0 */
-    uint64_t entries_before;
 };
 
 static int is_padding(unsigned char c) {
@@ -58,6 +58,7 @@ static void on_header_field(void *field, size_t size, void *context) {
         search->header.choice = i;
         search->header.column = search->header.field_count;
     }
+    search->header.may_be_row |= blm_has_any(name, ".:");
     search->header.field_count++;
 }
 
@@ -73,13 +74,13 @@ static void choose_by_number(struct header_search *search) {
 }
 
 /* Of the delimiters under which the line has a chosen column, takes the one that gives the most
- * fields. A title can name the column too, so a wider header replaces one that no row has followed.
- */
-static bool find_header(struct blm_columns *columns, struct blm_text line, bool by_number) {
-    bool found = false;
+ * fields. */
+static struct header parse_header(struct blm_columns *columns, struct blm_text line,
+                                  bool by_number) {
+    struct header best = {0};
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
         struct header_search search = {&columns->reading->options,
-                                       {(unsigned char)*delimiter, 0, 0, SIZE_MAX}};
+                                       {(unsigned char)*delimiter, 0, 0, SIZE_MAX, false}};
         struct csv_parser parser;
         start_parser(&parser, search.header.delimiter);
         const bool parsed =
@@ -89,13 +90,22 @@ static bool find_header(struct blm_columns *columns, struct blm_text line, bool 
         csv_free(&parser);
         if (by_number && *delimiter != '|') choose_by_number(&search);
         if (parsed && search.header.choice != SIZE_MAX &&
-            search.header.field_count > columns->header.field_count) {
-            columns->header = search.header;
-            found = true;
-        }
+            search.header.field_count > best.field_count)
+            best = search.header;
     }
-    if (found) columns->layout = AFTER_HEADER;
-    return found;
+    return best;
+}
+
+/* A title or a banner can name the column too, and so can a row, in a field such as its type. So
+ * until rows begin, a line takes the header's place if it is wider or cannot be a row. */
+static bool find_header(struct blm_columns *columns, struct blm_text line, bool by_number) {
+    const struct header header = parse_header(columns, line, by_number);
+    if (header.field_count <= columns->header.field_count &&
+        (header.field_count < 2 || header.may_be_row))
+        return false;
+    columns->header = header;
+    columns->layout = AFTER_HEADER;
+    return true;
 }
 
 /* ---- Rows ---- */
@@ -181,6 +191,7 @@ static bool is_comment(const struct blm_columns *columns, struct blm_text line) 
 static void read_line_before_rows(struct blm_columns *columns, struct blm_text line,
                                   struct blm_text trimmed) {
     if (is_comment(columns, trimmed)) {
+        if (columns->reading->entry_count) return;
         /* A semicolon may instead follow the empty first field of a header. */
         if (!(trimmed.at[0] == ';' && !blm_starts_with(trimmed, "; ") &&
               find_header(columns, line, false)))
@@ -210,15 +221,13 @@ void blm_columns_read_line(struct blm_columns *columns, struct blm_text line) {
 
 struct blm_columns *blm_columns_start(struct blm_reading *reading) {
     struct blm_columns *columns = calloc(1, sizeof *columns);
-    if (!columns) return NULL;
-    columns->reading = reading;
-    columns->entries_before = reading->builder->entry_count;
+    if (columns) columns->reading = reading;
     return columns;
 }
 
 void blm_columns_finish(struct blm_columns *columns) {
     struct blm_reading *reading = columns->reading;
-    const bool took_entries = reading->builder->entry_count > columns->entries_before;
+    const bool took_entries = reading->entry_count > 0;
     if (columns->row_line) refuse_open_quote(columns, BLOOMLINE_ERROR_INPUT);
     reading->line = columns->line_without_column;
     if (reading->line && took_entries) blm_warn(reading, BLM_WARN_METADATA, blm_text_of(""));

@@ -88,7 +88,7 @@ static void read_lines(struct lines *lines, FILE *stream, char *buffer) {
 }
 
 static void read_stream(struct blm_reading *reading, FILE *stream) {
-    const uint64_t entries_before = reading->builder->entry_count;
+
     struct lines lines = {.reading = reading};
     char *buffer = malloc(BLM_MAX_LINE + READ_SIZE);
     if (reading->options.column_count) lines.columns = blm_columns_start(reading);
@@ -100,7 +100,7 @@ static void read_stream(struct blm_reading *reading, FILE *stream) {
     free(buffer);
 
     reading->line = 0;
-    if (lines.has_text && reading->builder->entry_count == entries_before)
+    if (lines.has_text && reading->entry_count == 0)
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "no entries found");
     if (reading->skip_count && (reading->options.flags & BLOOMLINE_LIST_STRICT))
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "entries were skipped, and reading is strict");
@@ -134,9 +134,9 @@ bloomline_status bloomline_blocklist_add_stream(bloomline_blocklist_builder *bui
 
     if (reading.status == BLOOMLINE_OK) {
         builder->list_count++;
+        builder->entry_count += reading.entry_count;
     } else {
         for (size_t i = 0; i < BLM_ARRAYS; i++) builder->arrays[i].size = before.arrays[i].size;
-        builder->entry_count = before.entry_count;
     }
     return reading.status;
 }

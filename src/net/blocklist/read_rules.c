@@ -77,6 +77,7 @@ static blm_objection take_host(struct blm_reading *reading, struct blm_text host
 static blm_objection take_entry(struct blm_reading *reading, struct blm_text text) {
     blm_objection objection;
     if (blm_take_addresses(reading, text, &objection)) return objection;
+    if (reading->starts_like_csv && blm_has_any(text, ",;")) return LOOKS_LIKE_CSV;
     if (blm_is_letter(text.at[0]) && blm_scheme_size(text)) return blm_take_url(reading, text);
     if (is_cosmetic_rule(text)) return ADBLOCK_COSMETIC;
     if (text.at[0] == '|' || blm_starts_with(text, "@@")) return take_adblock_rule(reading, text);
@@ -85,6 +86,7 @@ static blm_objection take_entry(struct blm_reading *reading, struct blm_text tex
         return take_dnsmasq_rule(reading, text, true);
 
     if (blm_has(text, '$')) return ADBLOCK_OPTIONS;
+    if (reading->is_adblock && blm_is_one_of(text.at[0], "-_")) return ADBLOCK_PATTERN;
     const struct blm_text host = blm_head(text, blm_find_any(text, "/?"));
     if (blm_has_any(host, ",;")) return LOOKS_LIKE_CSV;
     if (host.size == text.size) return take_host(reading, without_port(host));
@@ -195,7 +197,7 @@ void blm_read_line(struct blm_reading *reading, struct blm_text line) {
     const struct blm_text first = next_part(&rest, " \t");
     struct blm_address address;
     if (read_labelled_range(reading, line)) return;
-    if (rest.size == 0 || is_cosmetic_rule(line)) {
+    if (rest.size == 0 || is_cosmetic_rule(line) || line.at[0] == '$') {
         objection = take_entry(reading, line);
     } else if (blm_take_addresses(reading, line, &objection)) {
         /* a range with spaces around its dash */
@@ -206,5 +208,7 @@ void blm_read_line(struct blm_reading *reading, struct blm_text line) {
     } else {
         read_hosts_line(reading, address, rest);
     }
+    reading->starts_like_csv |=
+        objection == LOOKS_LIKE_CSV && !reading->entry_count && !reading->options.column_count;
     skip_if(reading, objection, line);
 }

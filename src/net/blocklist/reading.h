@@ -23,9 +23,10 @@ struct blm_reading {
     uint16_t origin;
     bloomline_status status; /* the first failure, which ends the reading */
     uint64_t line;
-    uint64_t skip_count;
+    uint64_t entry_count, skip_count;
     unsigned warnings_given;
     bool is_adblock;
+    bool starts_like_csv; /* so a comma in a URL may be a delimiter */
 };
 
 void blm_skip(struct blm_reading *reading, const char *reason, struct blm_text text);
@@ -37,7 +38,7 @@ void blm_refuse(struct blm_reading *reading, bloomline_status status, const char
 /* Takes what the builder said to an entry. */
 BLM_INLINE void blm_count_entry(struct blm_reading *reading, bloomline_status status) {
     if (status == BLOOMLINE_OK)
-        reading->builder->entry_count++;
+        reading->entry_count++;
     else if (status == BLOOMLINE_ERROR_LIMIT)
         blm_refuse(reading, status, "too many entries for one blocklist");
     else

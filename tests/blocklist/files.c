@@ -1,0 +1,167 @@
+/* The stored format, damaged files, bad arguments and failing allocations. */
+#include <errno.h>
+#include <math.h>
+
+#include "failing_alloc.h"
+#include "fixture.h"
+
+static const char *golden_text(void) {
+    size_t size;
+    return (const char *)test_read_file(golden_path("blocklist-v1.txt"), &size);
+}
+
+static void check_golden_answers(const bloomline_blocklist *list, bool exact) {
+    static const char *const addresses[][2] = {{"192.0.2.1", "192.0.2.1"},
+                                               {"192.0.2.2", "-"},
+                                               {"198.51.100.9", "198.51.100.0/24"},
+                                               {"198.51.100.7", "@@198.51.100.7"},
+                                               {"203.0.113.77", "203.0.113.5-203.0.113.77"},
+                                               {"2001:db8::1", "2001:db8::1"},
+                                               {"2001:db8:1::9", "2001:db8:1::/48"},
+                                               {"a.ok.wild.example", "@@*.ok.wild.example"},
+                                               {"url.example", "-"}};
+    static const char *const texts[][2] = {{"exact.example", "exact.example"},
+                                           {"b\xC3\xBC"
+                                            "cher.example",
+                                            "xn--bcher-kva.example"},
+                                           {"a.wild.example", "*.wild.example"},
+                                           {"url.example/dir/x", "url.example/dir/"},
+                                           {"url.example/a b?q=1", "url.example/a%20b?q=1"},
+                                           {"192.0.2.9/x", "192.0.2.9/x"}};
+    for (size_t i = 0; i < COUNT_OF(addresses); i++)
+        CHECK_VERDICT(list, addresses[i][0], addresses[i][1]);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        CHECK_VERDICT(list, texts[i][0], exact ? texts[i][1] : "");
+    CHECK_EQUAL(entry_count(list), 13);
+}
+
+/* Opens the file in each of the three ways, and returns the status of the last. */
+static bloomline_status open_every_way(const char *path, bool sound, bool exact) {
+    size_t size;
+    const uint8_t *bytes = test_read_file(path, &size);
+    uint8_t *unaligned = (uint8_t *)test_alloc(size + 1) + 1;
+    memcpy(unaligned, bytes, size);
+    bloomline_blocklist *lists[3];
+    const bloomline_status statuses[] = {
+        bloomline_blocklist_load(&lists[0], path, NULL),
+        bloomline_blocklist_map(&lists[1], path, NULL),
+        bloomline_blocklist_load_buffer(&lists[2], unaligned, size, NULL)};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        CHECK_EQUAL(statuses[i] == BLOOMLINE_OK, sound);
+        CHECK_EQUAL(lists[i] != NULL, sound);
+        if (sound) check_golden_answers(lists[i], exact);
+        bloomline_blocklist_free(lists[i]);
+    }
+    return statuses[2];
+}
+
+TEST(golden_files_are_read_and_written_again) {
+    for (int exact = 0; exact < 2; exact++) {
+        const char *path = golden_path(exact ? "blocklist-v1.blb" : "blocklist-v1-filter-only.blb");
+        open_every_way(path, true, exact);
+        bloomline_blocklist_builder *builder = new_builder();
+        CHECK_OK(add_list(builder, "blocklist-v1.txt", golden_text(), 0, NULL));
+        CHECK_OK(bloomline_blocklist_save(finish(builder, exact ? 0 : 1e-6), test_path("again")));
+        size_t size, golden_size;
+        const uint8_t *again = test_read_file(test_path("again"), &size);
+        const uint8_t *golden = test_read_file(path, &golden_size);
+        CHECK(size == golden_size && memcmp(again, golden, size) == 0);
+    }
+}
+
+TEST(any_cut_flip_or_extra_byte_is_an_error) {
+    size_t size;
+    uint8_t *bytes = test_read_file(golden_path("blocklist-v1.blb"), &size);
+    const char *path = test_path("damaged");
+    for (size_t i = 0; i < size; i++) {
+        test_write_file(path, bytes, i);
+        CHECK_STATUS(open_every_way(path, false, true),
+                     i ? BLOOMLINE_ERROR_TRUNCATED : BLOOMLINE_ERROR_FORMAT);
+        const uint8_t bit = (uint8_t)(1 << random_below(8));
+        bytes[i] ^= bit;
+        test_write_file(path, bytes, size);
+        open_every_way(path, false, true);
+        bytes[i] ^= bit;
+    }
+    test_write_file(path, bytes, size + 1);
+    CHECK_STATUS(open_every_way(path, false, true), BLOOMLINE_ERROR_CORRUPT);
+    bytes[8] = 2;
+    test_write_file(path, bytes, size);
+    CHECK_STATUS(open_every_way(path, false, true), BLOOMLINE_ERROR_VERSION);
+    CHECK_STATUS(open_every_way(golden_path("blocklist-v1.txt"), false, true),
+                 BLOOMLINE_ERROR_FORMAT);
+}
+
+TEST(a_copy_survives_overwriting_and_a_mapping_survives_saving) {
+    const char *path = test_path("list");
+    bloomline_blocklist *copy, *mapped;
+    CHECK_OK(bloomline_blocklist_save(compile(golden_text()), path));
+    CHECK_OK(bloomline_blocklist_load(&copy, path, NULL));
+    test_write_file(path, "", 0);
+    check_golden_answers(copy, true);
+    CHECK_OK(bloomline_blocklist_save(copy, path));
+    CHECK_OK(bloomline_blocklist_map(&mapped, path, NULL));
+    CHECK_OK(bloomline_blocklist_save(compile("other.example"), path));
+    check_golden_answers(mapped, true);
+    bloomline_blocklist_free(copy);
+    bloomline_blocklist_free(mapped);
+}
+
+TEST(bad_arguments_fail_and_never_read_as_not_listed) {
+    const uint32_t addresses[3] = {0};
+    uint64_t bitmap = 0;
+    CHECK_STATUS(bloomline_blocklist_check_ipv4(NULL, addresses, 3, &bitmap, NULL),
+                 BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_EQUAL(bitmap, 7);
+    const bloomline_blocklist *list = compile("a.example");
+    CHECK_STATUS(bloomline_blocklist_check_texts(list, NULL, NULL, 2, &bitmap, NULL),
+                 BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_EQUAL(bitmap, 3);
+    CHECK_OK(bloomline_blocklist_check_ipv6(list, NULL, 0, NULL, NULL));
+    for (size_t i = 0; i < 1000; i++)
+        CHECK_TEXT(bloomline_blocklist_entry_list(list, random64() | 1), "");
+
+    bloomline_blocklist *made;
+    CHECK_STATUS(bloomline_blocklist_load(&made, test_path("missing"), NULL), BLOOMLINE_ERROR_IO);
+    CHECK_EQUAL(errno, ENOENT);
+    bloomline_blocklist_builder *builder = new_builder();
+    CHECK_STATUS(add_list(builder, "list", "a.example", 4, NULL), BLOOMLINE_ERROR_ARGUMENT);
+    const bloomline_blocklist_build_options options = {sizeof options, NAN};
+    CHECK_STATUS(bloomline_blocklist_build(&made, builder, &options), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_VERDICT(finish(builder, 0), "a.example", "-");
+}
+
+/* Each step is tried again after its failure, which must therefore have changed nothing. */
+#define RETRY(call)                                                                                \
+    for (bloomline_status status; (status = (call)) != BLOOMLINE_OK; failures++)                   \
+    CHECK_STATUS(status, BLOOMLINE_ERROR_MEMORY)
+
+TEST(every_allocation_may_fail) {
+    const char *text = golden_text(), *path = test_path("list");
+    for (int exact = 0; exact < 2; exact++) {
+        const bloomline_blocklist_build_options options = {sizeof options, exact ? 0 : 1e-6};
+        bool failed = true;
+        for (size_t successes = 0; failed; successes++) {
+            size_t failures = 0;
+            bloomline_blocklist_builder *builder;
+            bloomline_blocklist *built, *loaded, *mapped;
+            failing_alloc_arm(successes);
+            RETRY(bloomline_blocklist_builder_create(&builder));
+            RETRY(add_list(builder, "csv", "id,ip\n1,192.0.2.1\n", 0, "ip"));
+            RETRY(add_list(builder, "json", "{\"ip\": \"192.0.2.1\"}\n", 0, "ip"));
+            RETRY(add_list(builder, "plain", text, 0, NULL));
+            RETRY(bloomline_blocklist_build(&built, builder, &options));
+            CHECK_OK(bloomline_blocklist_save(built, path));
+            RETRY(bloomline_blocklist_load(&loaded, path, NULL));
+            RETRY(bloomline_blocklist_map(&mapped, path, NULL));
+            failed = failing_alloc_disarm();
+            CHECK(failures <= failed); /* libcsv tries again by itself */
+            CHECK_EQUAL(bloomline_blocklist_builder_count(builder), 15);
+            check_golden_answers(mapped, exact);
+            bloomline_blocklist_builder_free(builder);
+            bloomline_blocklist_free(built);
+            bloomline_blocklist_free(loaded);
+            bloomline_blocklist_free(mapped);
+        }
+    }
+}
