@@ -46,49 +46,64 @@ static const char *address_text(char *text, const void *address, size_t size) {
     return inet_ntop(size == 4 ? AF_INET : AF_INET6, address, text, INET6_ADDRSTRLEN);
 }
 
-static void describe_flow(struct line *line, const struct run *run, size_t index) {
+/* Also offers a matched address its text, since formatting addresses is most of a line's cost. */
+static void describe_flow(struct line *line, const struct selected_packet *packet) {
+    const struct run *run = packet->run;
     uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE];
-    const size_t size = bloomline_packet_flow(run->packets[index], run->sizes[index],
-                                              run->interface.link, 0, tuple);
+    const size_t size = bloomline_packet_flow(
+        run->packets[packet->index], run->sizes[packet->index], run->interface.link, 0, tuple);
     line->addresses[0][0] = line->addresses[1][0] = '\0';
     line->ports[0] = line->ports[1] = line->protocol = 0;
     if (!size) return;
+    const bloomline_field *field = packet->hit ? packet->hit->field : NULL;
     const size_t address_size = size == BLOOMLINE_FLOW_IPV4_SIZE ? 4 : 16;
     for (size_t end = 0; end < 2; end++) {
-        address_text(line->addresses[end], tuple + end * address_size, address_size);
+        const uint8_t *address = tuple + end * address_size;
+        address_text(line->addresses[end], address, address_size);
         line->ports[end] = (int)read16(tuple + 2 * address_size + 2 * end, true);
+        if (field && field->size == address_size && memcmp(field->data, address, address_size) == 0)
+            line->value = text_span(line->addresses[end]);
     }
     line->protocol = tuple[size - 1];
 }
 
+static void describe_field(struct line *line, const bloomline_field *field) {
+    if (!(field->kind & BLOOMLINE_FIELDS_ADDRESSES))
+        line->value = (struct span){field->data, field->size};
+    else if (!line->value.size)
+        line->value = text_span(address_text(line->address_value, field->data, field->size));
+    if (field->path_size)
+        line->path = (struct span){(const uint8_t *)field->path, field->path_size};
+}
+
 static void describe(struct line *line, const struct selected_packet *packet) {
     line->time = packet_time(packet->run, packet->index);
-    describe_flow(line, packet->run, packet->index);
     line->field = line->list = "";
     line->value = line->path = text_span("");
     line->entry[0] = '\0';
-    if (!packet->hit) return;
-    bloomline_blocklist_entry_text(packet->list, packet->hit->entry, line->entry,
-                                   sizeof line->entry);
-    line->list = bloomline_blocklist_entry_list(packet->list, packet->hit->entry);
-    const bloomline_field *field = packet->hit->field;
-    line->field = field ? field_word(field->kind) : "flow";
-    if (!field) return;
-    line->value = field->kind & BLOOMLINE_FIELDS_ADDRESSES
-                      ? text_span(address_text(line->address_value, field->data, field->size))
-                      : (struct span){field->data, field->size};
-    if (field->path_size)
-        line->path = (struct span){(const uint8_t *)field->path, field->path_size};
+    describe_flow(line, packet);
+    const bloomline_packet_hit *hit = packet->hit;
+    if (!hit) return;
+    bloomline_blocklist_entry_text(packet->list, hit->entry, line->entry, sizeof line->entry);
+    line->list = bloomline_blocklist_entry_list(packet->list, hit->entry);
+    line->field = hit->field ? field_word(hit->field->kind) : "flow";
+    if (hit->field) describe_field(line, hit->field);
 }
 
 /* ---- Text ---- */
 
 static void put_column(FILE *to, struct span text) {
-    putc_unlocked('\t', to);
+    putc('\t', to);
     if (text.size)
         write_escaped(to, (const char *)text.data, text.size);
     else
-        putc_unlocked('-', to);
+        putc('-', to);
+}
+
+/* For text of our own making, which needs no escapes. */
+static void put_word(FILE *to, const char *word) {
+    putc('\t', to);
+    fputs(*word ? word : "-", to);
 }
 
 bool log_text(FILE *to, const struct selected_packet *packet) {
@@ -96,14 +111,14 @@ bool log_text(FILE *to, const struct selected_packet *packet) {
     describe(&line, packet);
     fprintf(to, "%" PRIu64 "\t%" PRIu64 ".%09" PRIu64, packet->number, line.time.seconds,
             line.time.nanoseconds);
-    put_column(to, text_span(line.addresses[0]));
-    put_column(to, text_span(line.addresses[1]));
-    put_column(to, text_span(line.field));
+    put_word(to, line.addresses[0]);
+    put_word(to, line.addresses[1]);
+    put_word(to, line.field);
     put_column(to, line.value);
-    write_escaped(to, (const char *)line.path.data, line.path.size);
+    if (line.path.size) write_escaped(to, (const char *)line.path.data, line.path.size);
     put_column(to, text_span(line.entry));
     put_column(to, text_span(line.list));
-    putc_unlocked('\n', to);
+    putc('\n', to);
     return true;
 }
 
@@ -153,7 +168,7 @@ bool log_json(FILE *to, const struct selected_packet *packet) {
     for (size_t i = 0; i < sizeof members / sizeof *members; i++)
         whole &= json_object_set_new(object, members[i].name, members[i].value) == 0;
     whole = whole && (json_dumpf(object, to, JSON_COMPACT | JSON_ENSURE_ASCII) == 0 || ferror(to));
-    putc_unlocked('\n', to);
+    putc('\n', to);
     json_decref(object);
     return whole;
 }

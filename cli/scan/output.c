@@ -1,5 +1,6 @@
 #include "scan/output.h"
 
+#include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@ bool output_open(struct output *output) {
         is_standard(output) ? fdopen(dup(STDOUT_FILENO), "wb") : fopen(output->path, "wb");
     if (!output->file) return report(output);
     setvbuf(output->file, output->buffer, _IOFBF, sizeof output->buffer);
+    __fsetlocking(output->file, FSETLOCKING_BYCALLER); /* threads use it only in their turn */
     return true;
 }
 

@@ -6,7 +6,7 @@
 enum { SECTION_LENGTH_AT = 16 };
 
 static void put(struct writer *writer, const void *data, size_t size) {
-    if (size) fwrite_unlocked(data, 1, size, writer->output.file);
+    if (size) fwrite(data, 1, size, writer->output.file);
 }
 
 /* A section's length, if it is given, no longer holds. */
