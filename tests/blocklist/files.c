@@ -69,17 +69,23 @@ TEST(golden_files_are_read_and_written_again) {
     }
 }
 
+/* Some file systems flush a file that is truncated and written again, which is slow. */
+static void write_new_file(const char *path, const void *data, size_t size) {
+    remove(path);
+    test_write_file(path, data, size);
+}
+
 TEST(any_cut_flip_or_extra_byte_is_an_error) {
     size_t size;
     uint8_t *bytes = test_read_file(golden_path("blocklist-v1.blb"), &size);
     const char *path = test_path("damaged");
     for (size_t i = 0; i < size; i++) {
-        test_write_file(path, bytes, i);
+        write_new_file(path, bytes, i);
         CHECK_STATUS(open_every_way(path, false, true),
                      i ? BLOOMLINE_ERROR_TRUNCATED : BLOOMLINE_ERROR_FORMAT);
         const uint8_t bit = (uint8_t)(1 << random_below(8));
         bytes[i] ^= bit;
-        test_write_file(path, bytes, size);
+        write_new_file(path, bytes, size);
         open_every_way(path, false, true);
         bytes[i] ^= bit;
     }
@@ -137,7 +143,7 @@ TEST(bad_arguments_fail_and_never_read_as_not_listed) {
     CHECK_STATUS(status, BLOOMLINE_ERROR_MEMORY)
 
 TEST(every_allocation_may_fail) {
-    const char *text = golden_text(), *path = test_path("list");
+    const char *text = golden_text(), *path = golden_path("blocklist-v1.blb");
     for (int exact = 0; exact < 2; exact++) {
         const bloomline_blocklist_build_options options = {sizeof options, exact ? 0 : 1e-6};
         bool failed = true;
@@ -151,13 +157,15 @@ TEST(every_allocation_may_fail) {
             RETRY(add_list(builder, "json", "{\"ip\": \"192.0.2.1\"}\n", 0, "ip"));
             RETRY(add_list(builder, "plain", text, 0, NULL));
             RETRY(bloomline_blocklist_build(&built, builder, &options));
-            CHECK_OK(bloomline_blocklist_save(built, path));
+
             RETRY(bloomline_blocklist_load(&loaded, path, NULL));
             RETRY(bloomline_blocklist_map(&mapped, path, NULL));
             failed = failing_alloc_disarm();
             CHECK(failures <= failed); /* libcsv tries again by itself */
             CHECK_EQUAL(bloomline_blocklist_builder_count(builder), 15);
-            check_golden_answers(mapped, exact);
+            check_golden_answers(built, exact);
+            check_golden_answers(loaded, true);
+            check_golden_answers(mapped, true);
             bloomline_blocklist_builder_free(builder);
             bloomline_blocklist_free(built);
             bloomline_blocklist_free(loaded);

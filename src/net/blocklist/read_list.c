@@ -71,33 +71,40 @@ static struct blm_text read_whole_lines(struct lines *lines, struct blm_text tex
     return blm_from(text, start);
 }
 
-static void read_lines(struct lines *lines, FILE *stream, char *buffer) {
+static void read_lines(struct lines *lines, FILE *stream) {
     struct blm_reading *reading = lines->reading;
-    struct blm_text rest = {buffer, 0};
+    struct blm_vector buffer = {0}; /* between reads, the start of a line */
     for (bool at_start = true; reading->status == BLOOMLINE_OK; at_start = false) {
-        memmove(buffer, rest.at, rest.size);
-        const size_t got = fread(buffer + rest.size, 1, READ_SIZE, stream);
-        rest = (struct blm_text){buffer, rest.size + got};
-        const char *foreign = at_start ? foreign_format(rest) : NULL;
-        if (foreign) blm_refuse(reading, BLOOMLINE_ERROR_INPUT, foreign);
+        char *room = blm_vector_extend(&buffer, READ_SIZE);
+        if (!room) {
+            reading->status = BLOOMLINE_ERROR_MEMORY;
+            break;
+        }
+        const size_t got = fread(room, 1, READ_SIZE, stream);
+        const struct blm_text text = {buffer.data, buffer.size - READ_SIZE + got};
         if (ferror(stream)) reading->status = BLOOMLINE_ERROR_IO;
-        rest = read_whole_lines(lines, rest);
-        if (got < READ_SIZE || rest.size > BLM_MAX_LINE) break;
+        const char *foreign = at_start ? foreign_format(text) : NULL;
+        if (foreign) blm_refuse(reading, BLOOMLINE_ERROR_INPUT, foreign);
+
+        const struct blm_text rest = read_whole_lines(lines, text);
+        if (got < READ_SIZE || rest.size > BLM_MAX_LINE) {
+            if (rest.size && reading->status == BLOOMLINE_OK) read_line(lines, rest);
+            break;
+        }
+        memmove(buffer.data, rest.at, rest.size);
+        buffer.size = rest.size;
     }
-    if (rest.size && reading->status == BLOOMLINE_OK) read_line(lines, rest);
+    free(buffer.data);
 }
 
 static void read_stream(struct blm_reading *reading, FILE *stream) {
-
     struct lines lines = {.reading = reading};
-    char *buffer = malloc(BLM_MAX_LINE + READ_SIZE);
-    if (reading->options.column_count) lines.columns = blm_columns_start(reading);
-    if (buffer && (lines.columns || !reading->options.column_count))
-        read_lines(&lines, stream, buffer);
-    else
-        reading->status = BLOOMLINE_ERROR_MEMORY;
+    if (reading->options.column_count) {
+        lines.columns = blm_columns_start(reading);
+        if (!lines.columns) reading->status = BLOOMLINE_ERROR_MEMORY;
+    }
+    read_lines(&lines, stream);
     if (lines.columns) blm_columns_finish(lines.columns);
-    free(buffer);
 
     reading->line = 0;
     if (lines.has_text && reading->entry_count == 0)
