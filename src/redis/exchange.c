@@ -26,6 +26,7 @@ struct lane {
     struct request *first, *last;
     redisReply **replies; /* to `first`, so far */
     size_t received, room;
+    bool finished_any;
     bool awaits_replicas;
     bool broken;
 };
@@ -64,7 +65,8 @@ static bloomline_status try_again_after(struct exchange *exchange, bloomline_sta
 static bloomline_status break_lane(struct exchange *exchange, struct lane *lane,
                                    bloomline_status status) {
     const bool sent = is_busy(lane);
-    const bool in_doubt = lane->awaits_replicas || (sent && exchange->job->unrepeatable);
+    const bool in_doubt =
+        (lane->awaits_replicas && lane->finished_any) || (sent && exchange->job->unrepeatable);
     const bool hopeful =
         exchange->cluster->clustered || (sent && exchange->hangups++ < MAX_LONE_HANGUPS);
     blm_node_close(lane->node);
@@ -198,7 +200,7 @@ static bloomline_status finish_request(struct exchange *exchange, struct lane *l
             return handle_error(exchange, lane->node, request, reply);
     }
     if (request->asking) drop_asking_replies(lane);
-    request->done = true;
+    request->done = lane->finished_any = true;
     exchange->idle_waves = 0;
     exchange->deadline = blm_redis_now() + exchange->cluster->access.timeout_ms;
     if (!job->accept) return BLOOMLINE_OK;
@@ -230,9 +232,10 @@ static bloomline_status take_replica_count(struct exchange *exchange, struct lan
                                            redisReply *reply) {
     const uint32_t wanted = exchange->cluster->access.wait_replicas;
     bloomline_status status = BLOOMLINE_OK;
-    if (reply->type == REDIS_REPLY_ERROR)
+    /* A node that only redirected, as a demoted primary does, has nothing to confirm. */
+    if (lane->finished_any && reply->type == REDIS_REPLY_ERROR)
         status = blm_node_refusal(lane->node, reply);
-    else if (reply->integer < wanted)
+    else if (lane->finished_any && reply->integer < wanted)
         status = BLM_FAULT(exchange->fault, BLOOMLINE_ERROR_TIMEOUT,
                            "%s: only %lld of %u replicas confirmed the write in time",
                            lane->node->label, reply->integer, wanted);

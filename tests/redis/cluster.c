@@ -205,23 +205,59 @@ TEST(a_shard_deleted_on_one_node_is_an_error) {
     drop_and_close(redis);
 }
 
+/* The tests from here on give node 0 a replica. */
+static void await_replica(int primary, int replica) {
+    server_await(&nodes[replica], "INFO replication", "master_link_status:up");
+    const char *offset =
+        strstr(server_do(&nodes[primary], "INFO replication")->str, "master_repl_offset");
+    CHECK(offset);
+    server_await(&nodes[replica], "INFO replication",
+                 text_of("%.*s", (int)strcspn(offset, "\n"), offset));
+}
+
+static void use_replica(void) {
+    use_cluster();
+    /* Without pings, an idle primary's offset stands still. */
+    for (int i = 0; i < NODES; i++)
+        server_do(&nodes[i],
+                  "CONFIG SET repl-ping-replica-period 3600 cluster-replica-no-failover yes");
+    server_do(&nodes[SPARE], "CLUSTER REPLICATE %s", ids[0]);
+    await_replica(0, SPARE);
+}
+
+static void hand_over(int from, int to) {
+    server_do(&nodes[to], "CLUSTER FAILOVER TAKEOVER");
+    server_await(&nodes[from], "INFO replication", "role:slave");
+    await_replica(to, from);
+}
+
+TEST(a_waiting_add_follows_a_demoted_primary_to_its_successor) {
+    use_replica();
+    /* Both keys of a one-shard filter of this name lie on node 0. */
+    bloomline_redis *redis;
+    const bloomline_redis_options options = {sizeof options, .timeout_ms = 30000,
+                                             .wait_replicas = 1};
+    CHECK_OK(bloomline_redis_open(&redis, nodes[0].url, "waited19", &options, NULL, 0));
+    CHECK_DONE(redis, bloomline_redis_create(redis, 1000, 0.01, NULL, NULL));
+    for (int turn = 0; turn < 2; turn++) {
+        hand_over(turn ? SPARE : 0, turn ? 0 : SPARE);
+        const bloomline_keys keys = random_keys(100);
+        CHECK_DONE(redis, bloomline_redis_add_batch(redis, keys, NULL));
+        expect_all_found(redis, keys);
+    }
+    CHECK_DONE(redis, bloomline_redis_drop(redis));
+    bloomline_redis_close(redis);
+}
+
 /* Last, since it kills a node. That node is the URL's, and sends no redirect. */
 TEST(a_silent_or_dead_primary_is_an_error_until_its_replica_takes_over) {
-    use_cluster();
-    server_do(&nodes[0], "CONFIG SET repl-ping-replica-period 3600"); /* keeps its offset still */
-    server_do(&nodes[SPARE], "CLUSTER REPLICATE %s", ids[0]);
-    server_do(&nodes[SPARE], "CONFIG SET cluster-replica-no-failover yes");
-    server_await(&nodes[SPARE], "INFO replication", "master_link_status:up");
+    use_replica();
     const bloomline_keys keys = random_keys(2000);
     bloomline_redis *patient = fill_shared(nodes[0].url, CAPACITY, 0.01, keys);
     bloomline_redis *hasty =
         open_shared_with(nodes[0].url, (bloomline_redis_options){.timeout_ms = 600});
     expect_all_found(hasty, keys);
-    const char *offset =
-        strstr(server_do(&nodes[0], "INFO replication")->str, "master_repl_offset");
-    CHECK(offset);
-    server_await(&nodes[SPARE], "INFO replication",
-                 text_of("%.*s", (int)strcspn(offset, "\n"), offset));
+    await_replica(0, SPARE);
 
     kill(nodes[0].pid, SIGSTOP);
     expect_lookup_fault(hasty, keys, BLOOMLINE_ERROR_TIMEOUT, text_of(":%d", nodes[0].port));
