@@ -10,7 +10,7 @@
  *             handles, in any threads and processes, may use one filter at once.
  * Failure.    bloomline_redis_message names the cause. The handle stays usable, and connects again
  *             when next called. Nothing here prints, exits or raises SIGPIPE.
- * Memory.     A handle uses under 64 MiB, whatever the batch.
+ * Memory.     A handle uses under 64 MiB, and up to 1 MiB for each server, whatever the batch.
  *
  * Any call that uses the server can fail with these BLOOMLINE_ERROR_ statuses:
  *   CONNECTION, TIMEOUT, DENIED   the server is out of reach, too slow, or refuses the user
@@ -68,6 +68,7 @@ typedef struct bloomline_redis_options {
  *   rediss://...                                         the same over TLS; also valkeys://
  *   unix://[[USER:]PASSWORD@]/PATH[?db=DATABASE]
  *
+ * In WORD@HOST the word is the user if a password comes from elsewhere, and else the password.
  * `name` is any 1 to 200 bytes. On failure *out is NULL and `message` (or NULL) gets the cause, cut
  * to `message_size`. In a build without TLS, rediss:// gives BLOOMLINE_ERROR_UNSUPPORTED. */
 BLOOMLINE_API bloomline_status bloomline_redis_open(bloomline_redis **out, const char *url,

@@ -7,18 +7,25 @@
 
 enum { DEFAULT_TIMEOUT_MS = 5000 };
 
+/* In WORD@HOST, redis-cli sees a password and most libraries a user. It is the user when the
+ * password comes from elsewhere. */
+static bool set_password(struct blm_redis_url *url, const char *password) {
+    if (!password && (url->lone_word || !*url->password))
+        password = secure_getenv("BLOOMLINE_REDIS_PASSWORD");
+    if (!password || !*password) return true;
+    if (url->lone_word) memcpy(url->user, url->password, sizeof url->user);
+    return (size_t)snprintf(url->password, sizeof url->password, "%s", password) <
+           sizeof url->password;
+}
+
 static bloomline_status set_access(struct blm_access *access, const char *url,
                                    const bloomline_redis_options *options) {
     const char *problem = blm_redis_url_parse(&access->url, url);
     if (problem) return BLM_FAULT(&access->fault, BLOOMLINE_ERROR_INPUT, "bad URL: %s", problem);
 
-    const char *password = options->password;
-    if (!password && !*access->url.password) password = secure_getenv("BLOOMLINE_REDIS_PASSWORD");
-    if (password && strlen(password) >= sizeof access->url.password)
+    if (!set_password(&access->url, options->password))
         return BLM_FAULT(&access->fault, BLOOMLINE_ERROR_LIMIT, "the password is over %d bytes",
                          BLM_CREDENTIAL_SIZE - 1);
-    if (password) memcpy(access->url.password, password, strlen(password) + 1);
-
     access->timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
     access->wait_replicas = options->wait_replicas;
     if (access->url.tls) return blm_trust_load(&access->trust, options, &access->fault);

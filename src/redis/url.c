@@ -41,9 +41,9 @@ static bool set_host(struct blm_endpoint *out, const char *host, size_t size) {
                              "0123456789.-_:%") == size;
 }
 
-/* A lone word is a password, as it is for redis-cli. */
 static const char *parse_credentials(struct blm_redis_url *out, const char *from, const char *end) {
     const char *colon = memchr(from, ':', (size_t)(end - from));
+    out->lone_word = !colon;
     if (percent_decode(out->user, sizeof out->user, from, colon ? colon : from) &&
         percent_decode(out->password, sizeof out->password, colon ? colon + 1 : from, end))
         return NULL;

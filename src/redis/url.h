@@ -17,6 +17,7 @@ struct blm_redis_url {
     char password[BLM_CREDENTIAL_SIZE]; /* empty: none */
     uint32_t database;
     bool tls;
+    bool lone_word; /* `password` stood alone before the @, so it may be a user instead */
 };
 
 /* Returns NULL, or what is wrong. That never quotes the URL, any part of which may be a password.

@@ -314,6 +314,9 @@ TEST(passwords_work_from_each_source_and_never_show) {
     reopen(text_of("unix://%s/admin.sock", server.folder), (bloomline_redis_options){0});
     expect_all_found(redis, keys);
 
+    reopen(text_of("redis://default@127.0.0.1:%d", server.port), (bloomline_redis_options){0});
+    expect_all_found(redis, keys);
+
     reopen(proxy.url, (bloomline_redis_options){0});
     unsetenv("BLOOMLINE_REDIS_PASSWORD");
     proxy_set(&proxy, (struct proxy_rule){"AUTH", 0, 1,
