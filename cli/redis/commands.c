@@ -1,14 +1,15 @@
 /* bloomline redis: one filter shared through Redis or Valkey. */
-#include "../commands.h"
+#include "commands.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "common/report.h"
 #include "common/selection.h"
 #include "target.h"
 
 /* Large batches move whole shards, which is far cheaper a key. */
-enum { CHUNK_SIZE = 16 << 20 };
+enum { CHUNK_SIZE = 8 << 20 };
 
 static int create_shared(int argc, char **argv) {
     static const struct cli_usage usage = {
@@ -20,9 +21,9 @@ static int create_shared(int argc, char **argv) {
     double fpr = 0.01;
     const struct cli_option options[] = {
         URL_OPTION(target),
-        {'n', "capacity", "COUNT", "how many keys it must hold", parse_count, &capacity},
-        {'p', "rate", "RATE", "the false positive rate (default: 1%)", parse_rate, &fpr},
-        {0, "seed", "N", "the seed of the hash", parse_integer, &filter.seed},
+        {'n', "capacity", "COUNT", "the number of keys to make room for", parse_count, &capacity},
+        {'p', "rate", "RATE", "the false-positive rate (default: 0.01)", parse_rate, &fpr},
+        {0, "seed", "N", "the seed of the hash (default: 0)", parse_integer, &filter.seed},
         SHARD_SIZE_OPTION(target),
         WAIT_OPTION(target),
         CONNECTION_OPTIONS(target),
@@ -165,28 +166,43 @@ static int pull_shared(int argc, char **argv) {
     return target_close(&target, saved);
 }
 
+static void print_info(const bloomline_redis_info *info, const bloomline_fill *fill, bool json) {
+    printf(json ? "{\"capacity\": %" PRIu64 ", \"fpr\": %.15g, \"seed\": %" PRIu64
+                  ", \"bytes\": %" PRIu64 ", \"probes\": %u, \"shards\": %u"
+                  ", \"generation\": \"%016" PRIx64 "\", \"estimated_keys\": %" PRIu64
+                  ", \"current_fpr\": %.4g, \"overfilled\": %s}\n"
+                : "capacity        %" PRIu64 "\n"
+                  "fpr             %.15g\n"
+                  "seed            %" PRIu64 "\n"
+                  "bytes           %" PRIu64 "\n"
+                  "probes          %u\n"
+                  "shards          %u\n"
+                  "generation      %016" PRIx64 "\n"
+                  "estimated_keys  %" PRIu64 "\n"
+                  "current_fpr     %.4g\n"
+                  "overfilled      %s\n",
+           info->capacity, info->fpr, info->seed, info->bytes, info->probes, info->shards,
+           info->generation, fill->keys, fill->fpr, fill->overfilled ? "true" : "false");
+}
+
 static int describe_shared(int argc, char **argv) {
     static const struct cli_usage usage = {
         "redis info", "--url URL NAME [OPTIONS]",
         "Checks that every shard is in place, and prints the parameters and the fill.", 1, 1};
     struct target target = TARGET_INIT;
-    const struct cli_option options[] = {URL_OPTION(target), CONNECTION_OPTIONS(target), {0}};
+    bool json = false;
+    const struct cli_option options[] = {
+        URL_OPTION(target),
+        {0, "json", NULL, "print one JSON object", parse_flag, &json},
+        CONNECTION_OPTIONS(target),
+        {0}};
     target_open(&target, argc, argv, &usage, options);
     bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
     bloomline_fill fill = BLOOMLINE_FILL_INIT;
     if (!target_check(&target, bloomline_redis_describe(target.redis, &info)) ||
         !target_check(&target, bloomline_redis_estimate(target.redis, &fill)))
         return target_close(&target, false);
-    printf("capacity: %" PRIu64 "\n", info.capacity);
-    printf("target rate: %g\n", info.fpr);
-    printf("seed: %" PRIu64 "\n", info.seed);
-    printf("bytes: %" PRIu64 "\n", info.bytes);
-    printf("probes: %" PRIu32 "\n", info.probes);
-    printf("shards: %" PRIu32 "\n", info.shards);
-    printf("generation: %016" PRIx64 "\n", info.generation);
-    printf("estimated keys: %" PRIu64 "\n", fill.keys);
-    printf("estimated rate: %.3g\n", fill.fpr);
-    if (fill.overfilled) warn("the filter holds more keys than it was made for");
+    print_info(&info, &fill, json);
     return target_close(&target, true);
 }
 
@@ -210,6 +226,9 @@ int redis_main(int argc, char **argv) {
         {"info", "check the shards and print the parameters", describe_shared},
         {"drop", "delete a shared filter", drop_shared},
         {0}};
+    /* The message for an unknown command would quote the URL, password and all. */
+    if (argc > 1 && strstr(argv[1], "://"))
+        return fail("the command comes before the URL; see 'bloomline redis --help'");
     return run_command("bloomline redis",
                        "Shares one filter through Redis, Valkey or their clusters. A URL is\n"
                        "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], rediss://... for TLS, or\n"

@@ -44,7 +44,9 @@ test_create_add_query_info_drop() {
     expect_equal "$(bloomline redis query -c seen keys keys)" 2000
     expect_equal "$(printf 'a\n5\nb\na\n' | bloomline redis add --print-new seen)" $'a\nb'
     expect_exit 0 bloomline redis info seen
-    grep -Eq '^capacity:? +1000$' stdout
+    expect_text stdout "capacity        1000"
+    expect_exit 0 bloomline redis info seen --json
+    expect_text stdout '{"capacity": 1000, "fpr": 1e-06, "seed": 0, '
     expect_exit 0 bloomline redis drop seen
     expect_equal "$(admin dbsize)" 0
     for command in query add info drop; do
@@ -100,6 +102,7 @@ test_passwords_never_show() {
         expect_exit 2 bloomline redis info $arguments
         ! grep secret stdout stderr || fail "a password showed"
     done
+    expect_error "before the URL" bloomline redis "--url=$url" info name
     expect_error "password is needed" bloomline redis create name -n 10
     BLOOMLINE_REDIS_PASSWORD=right-secret expect_exit 0 bloomline redis create name -n 10
 }
