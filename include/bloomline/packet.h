@@ -40,18 +40,18 @@ enum {
 
 BLOOMLINE_API bool bloomline_link_supported(uint32_t link);
 
-/* How many nested IP headers are read. */
+/* How many nested IP headers are read, so a field's depth is below this. */
 #define BLOOMLINE_MAX_IP_HEADERS 8
 
 typedef enum bloomline_packet_outcome {
     BLOOMLINE_PACKET_DECODED = 0,
-    BLOOMLINE_PACKET_NOT_IP = 1, /* ARP, spanning tree and so on */
+    BLOOMLINE_PACKET_NOT_IP = 1, /* ARP, spanning tree, an unknown EtherType and so on */
     /* A header is cut short or malformed, tunnels go too deep, or the link is unsupported. The
      * fields before that point still count. */
     BLOOMLINE_PACKET_UNDECODED = 2
 } bloomline_packet_outcome;
 
-/* Each is a bit, so that they make sets. More may come. */
+/* Each is a bit, so that they make sets. More may come: pass over a kind that you do not know. */
 typedef enum bloomline_field_kind {
     BLOOMLINE_FIELD_SOURCE = 0x1,
     BLOOMLINE_FIELD_DESTINATION = 0x2, /* also the last hop of an IPv4 source route */
@@ -74,7 +74,7 @@ typedef struct bloomline_field {
 
 typedef void bloomline_field_visitor(void *context, const bloomline_field *field);
 
-/* Calls `visit` (or NULL) for each field, in the packet's order. */
+/* Calls `visit` (or NULL) for each field, in the packet's order, on the calling thread. */
 BLOOMLINE_API bloomline_packet_outcome bloomline_packet_fields(const void *packet, size_t size,
                                                                uint32_t link,
                                                                bloomline_field_visitor *visit,
@@ -107,7 +107,7 @@ typedef struct bloomline_packet_hit {
 /* NULL options, like zero members, mean the defaults. */
 typedef struct bloomline_match_options {
     size_t struct_size;
-    uint64_t fields;            /* the bloomline_field_kind bits to look at; 0: all */
+    uint64_t fields;            /* the bloomline_field_kind bits to look at; 0: all there are */
     bloomline_tracker *tracker; /* to match across packets */
     uint64_t *undecoded;        /* gets a bitmap of the BLOOMLINE_PACKET_UNDECODED packets */
     uint64_t *not_ip;           /* gets a bitmap of the BLOOMLINE_PACKET_NOT_IP packets */
@@ -150,15 +150,17 @@ typedef struct bloomline_tracker_options {
 #define BLOOMLINE_TRACKER_OPTIONS_INIT                                                             \
     { sizeof(bloomline_tracker_options), 0, 0, 0, 0 }
 
-/* You own the tracker. BLOOMLINE_ERROR_LIMIT: max_flows or max_hellos is over 2^30. */
+#define BLOOMLINE_TRACKER_MAX_ENTRIES 0x40000000U
+
+/* You own the tracker, and end it with bloomline_tracker_free.
+ * BLOOMLINE_ERROR_LIMIT: max_flows or max_hellos is over BLOOMLINE_TRACKER_MAX_ENTRIES. */
 BLOOMLINE_API bloomline_status bloomline_tracker_create(bloomline_tracker **out,
                                                         const bloomline_tracker_options *options);
 
 /* NULL is fine. */
 BLOOMLINE_API void bloomline_tracker_free(bloomline_tracker *tracker);
 
-/* Call this when you change to another blocklist: flows hold entries of the old one. NULL is fine.
- */
+/* Call this when you change blocklists, since flows hold entries of the old one. NULL is fine. */
 BLOOMLINE_API void bloomline_tracker_forget_flows(bloomline_tracker *tracker);
 
 typedef struct bloomline_tracker_info {
@@ -181,8 +183,9 @@ BLOOMLINE_API bloomline_status bloomline_tracker_describe(const bloomline_tracke
  *     source port, destination port (2 bytes each), protocol (1 byte)
  *
  * They come from the innermost IP header, as the packet was sent. The protocol is the one after
- * any extension headers. The ports are 0 unless the packet holds a TCP, UDP, UDP-Lite, SCTP or DCCP
- * header, which a later fragment does not. */
+ * any extension headers. The ports are 0 unless the packet holds both ports of a TCP, UDP,
+ * UDP-Lite, SCTP or DCCP header, which a later fragment does not. If a later release learns another
+ * tunnel, tuples will look into it only under a new flag. */
 
 #define BLOOMLINE_FLOW_IPV4_SIZE 13
 #define BLOOMLINE_FLOW_IPV6_SIZE 37

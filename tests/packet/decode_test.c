@@ -96,6 +96,9 @@ TEST(tuples_have_the_promised_bytes) {
     CHECK(
         has_tuple(outbound(ICMP, hex("0800 0000 0001 0001")), 0, "c0000201 c6336402 00000000 01"));
     CHECK(has_tuple(outbound(132, hex("0003 0004")), 0, "c0000201 c6336402 0003 0004 84"));
+    CHECK(has_tuple(slice(request, 0, 38), 0, "c0000201 c6336402 c001 01bb 06"));
+    CHECK(has_tuple(slice(request, 0, 37), 0, "c0000201 c6336402 0000 0000 06"));
+    CHECK(has_tuple(slice(outbound(4, inner), 0, 58), 0, "cb007101 cb007102 0001 0002 11"));
     CHECK(has_tuple(ethernet(TYPE_ARP, filler(28)), 0, ""));
     CHECK(has_tuple(request, 0x100, ""));
 }

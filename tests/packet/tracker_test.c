@@ -93,6 +93,13 @@ TEST(a_hit_extends_to_the_rest_of_its_flow_until_the_ports_are_reused) {
     CHECK_EQUAL(FEED(sent(1, ACK, bad), answered(1)), 1);
 }
 
+TEST(a_flow_goes_on_in_packets_cut_after_their_ports) {
+    start(BLOOMLINE_TRACK_FLOWS, 64);
+    CHECK_EQUAL(FEED(sent(1, ACK, hello("bad.example")), slice(answered(1), 0, 38),
+                     slice(answered(2), 0, 38)),
+                3);
+}
+
 TEST(a_hit_on_one_side_extends_to_the_replies) {
     start(BLOOMLINE_TRACK_FLOWS, 64);
     options.fields = BLOOMLINE_FIELD_SOURCE;

@@ -1,27 +1,11 @@
-/* Each function reads one header and names the next. Every way back to an earlier kind of header
- * consumes bytes, so a walk is linear in the packet's size. */
+/* The walk over a packet's headers, with the steps for IP and the transports. Every way back to an
+ * earlier kind of header consumes bytes, so a walk is linear in the packet's size. */
 #include "net/packet/decode.h"
 
-/* The values up to 0xFFFF are EtherTypes. */
-enum header {
-    IPV4 = 0x0800,
-    ERSPAN_3 = 0x22EB,
-    ETHERNET = 0x6558,
-    VLAN = 0x8100,
-    IPV6 = 0x86DD,
-    PPP = 0x880B,
-    MPLS = 0x8847,
-    MPLS_MULTICAST = 0x8848,
-    PPPOE = 0x8864,
-    SERVICE_VLAN = 0x88A8,
-    ERSPAN_2 = 0x88BE,
-    VN_TAG = 0x8926,
-    OLD_SERVICE_VLAN = 0x9100,
-    FINISHED = 0x10000, /* nothing more that we know */
-    BROKEN
-};
+#include "net/packet/decode_link.h"
+#include "net/packet/decode_tunnel.h"
 
-enum { LONGEST_802_3_FRAME = 1500, IPV6_HEADER = 40 };
+enum { IPV6_HEADER = 40, PORTS_SIZE = 4, TCP_OFFSET_AT = 12, TCP_FLAGS_AT = 13 };
 
 enum {
     IP_HOP_BY_HOP = 0,
@@ -39,143 +23,18 @@ enum {
     IP_ETHERNET = 143
 };
 
-/* ---- Below IP ---- */
-
-/* A header of `size` bytes with an EtherType at `offset`. */
-BLM_INLINE enum header typed_header(struct blm_cursor *rest, size_t size, size_t offset) {
-    const uint8_t *header = blm_take(rest, size);
-    return header ? (enum header)blm_big16(header + offset) : BROKEN;
-}
-
-BLM_INLINE enum header skip_to(struct blm_cursor *rest, size_t size, enum header next) {
-    return blm_take(rest, size) ? next : BROKEN;
-}
-
-BLM_INLINE enum header ip_by_version(const struct blm_cursor *rest, enum header otherwise) {
-    if (!rest->left) return BROKEN;
-    const unsigned version = rest->at[0] >> 4;
-    return version == 4 ? IPV4 : version == 6 ? IPV6 : otherwise;
-}
-
-BLM_INLINE enum header snap(struct blm_cursor *rest) {
-    static const uint8_t with_ethertype[] = {0xAA, 0xAA, 3, 0, 0, 0};
-    if (rest->left < 8 || memcmp(rest->at, with_ethertype, sizeof with_ethertype) != 0)
-        return FINISHED;
-    return typed_header(rest, 8, 6);
-}
-
-/* Labels do not say what they carry. What is not IP is taken for an Ethernet pseudowire. */
-BLM_INLINE enum header mpls(struct blm_cursor *rest) {
-    const uint8_t *label = NULL;
-    do {
-        if (!(label = blm_take(rest, 4))) return BROKEN;
-    } while (!(label[2] & 1));
-    const bool has_control_word = rest->left && rest->at[0] >> 4 == 0;
-    return has_control_word ? skip_to(rest, 4, ETHERNET) : ip_by_version(rest, ETHERNET);
-}
-
-BLM_INLINE enum header ppp(struct blm_cursor *rest) {
-    if (rest->left >= 2 && blm_big16(rest->at) == 0xFF03) blm_take(rest, 2);
-    const bool compressed = rest->left && rest->at[0] & 1;
-    const uint8_t *protocol = blm_take(rest, compressed ? 1 : 2);
-    if (!protocol) return BROKEN;
-    switch (compressed ? protocol[0] : blm_big16(protocol)) {
-    case 0x21:
-        return IPV4;
-    case 0x57:
-        return IPV6;
-    case 0x281:
-        return MPLS;
-    default:
-        return FINISHED;
-    }
-}
-
-BLM_INLINE enum header link_header(struct blm_cursor *rest, uint32_t link) {
-    switch (link) {
-    case BLOOMLINE_LINK_ETHERNET:
-        return typed_header(rest, BLM_ETHERNET_HEADER, 12);
-    case BLOOMLINE_LINK_NULL:
-    case BLOOMLINE_LINK_LOOP: /* the family's value and byte order differ between systems */
-        return blm_take(rest, 4) ? ip_by_version(rest, FINISHED) : BROKEN;
-    case BLOOMLINE_LINK_PPP:
-        return PPP;
-    case BLOOMLINE_LINK_RAW:
-    case BLOOMLINE_LINK_IPV4:
-    case BLOOMLINE_LINK_IPV6:
-        return ip_by_version(rest, BROKEN);
-    case BLOOMLINE_LINK_SLL:
-        return typed_header(rest, 16, 14);
-    case BLOOMLINE_LINK_SLL2:
-        return typed_header(rest, 20, 0);
-    default:
-        return BROKEN;
-    }
-}
-
-/* ---- Tunnels ---- */
-
-BLM_INLINE enum header gre(struct blm_cursor *rest) {
-    enum { CHECKSUM = 0x8000, ROUTING = 0x4000, KEY = 0x2000, SEQUENCE = 0x1000, ACK = 0x80 };
-    const uint8_t *header = blm_take(rest, 4);
-    if (!header) return BROKEN;
-    const unsigned flags = blm_big16(header);
-    const unsigned version = flags & 7;
-    if (flags & ROUTING || version > 1) return BROKEN;
-    const int words = !!(flags & CHECKSUM) + !!(flags & KEY) + !!(flags & SEQUENCE) +
-                      (version == 1 && flags & ACK);
-    if (!blm_take(rest, 4 * (size_t)words)) return BROKEN;
-    if (!rest->left) return FINISHED; /* a keepalive or a bare acknowledgement */
-    const enum header next = (enum header)blm_big16(header + 2);
-    const bool erspan_1 = next == ERSPAN_2 && !(flags & SEQUENCE);
-    return erspan_1 ? ETHERNET : next;
-}
-
-BLM_INLINE enum header erspan_3(struct blm_cursor *rest) {
-    const uint8_t *header = blm_take(rest, 12);
-    if (!header || (header[11] & 1 && !blm_take(rest, 8))) return BROKEN;
-    const bool bare_ip = (header[10] >> 2 & 31) == 2;
-    return bare_ip ? ip_by_version(rest, BROKEN) : ETHERNET;
-}
-
-BLM_INLINE enum header gtp_u(struct blm_cursor *rest) {
-    enum { VERSION_1 = 0x30, HAS_EXTENSION = 4, HAS_OPTIONS = 7, USER_DATA = 255 };
-    const uint8_t *header = blm_take(rest, 8);
-    if ((header[0] & 0xF0) != VERSION_1 || header[1] != USER_DATA) return FINISHED;
-    if (header[0] & HAS_OPTIONS && !blm_take(rest, 4)) return BROKEN;
-    /* The options, and each extension, end with the type of the next extension. */
-    while (header[0] & HAS_EXTENSION && rest->at[-1])
-        if (!rest->left || !rest->at[0] || !blm_take(rest, 4 * (size_t)rest->at[0])) return BROKEN;
-    return ip_by_version(rest, FINISHED);
-}
-
-/* At least 8 bytes are left. Other traffic may use these ports, so a strange header is no fault. */
-BLM_INLINE enum header udp_tunnel(struct blm_cursor *rest, uint16_t port) {
-    const uint8_t first = rest->at[0];
-    switch (port) {
-    case BLM_PORT_VXLAN:
-    case BLM_PORT_LINUX_VXLAN:
-        return first & 8 ? skip_to(rest, 8, ETHERNET) : FINISHED;
-    case BLM_PORT_GENEVE:
-        return first >> 6 == 0 ? typed_header(rest, 8 + 4 * (size_t)first, 2) : FINISHED;
-    case BLM_PORT_GTP_U:
-        return gtp_u(rest);
-    default:
-        return FINISHED;
-    }
-}
-
 /* ---- Above IP ---- */
 
-BLM_INLINE bool is_tunnel_port(uint16_t port) {
-    return port == BLM_PORT_VXLAN || port == BLM_PORT_LINUX_VXLAN || port == BLM_PORT_GENEVE ||
-           port == BLM_PORT_GTP_U;
+/* The ports count even if the rest is cut, so that a tuple does not depend on the snap length. */
+BLM_INLINE bool find_ports(const struct blm_cursor *rest, struct blm_layer *layer) {
+    layer->transport = rest->left >= PORTS_SIZE ? rest->at : NULL;
+    return layer->transport;
 }
 
 BLM_INLINE enum header udp(struct blm_cursor *rest, struct blm_packet *packet,
                            struct blm_layer *layer) {
-    const uint8_t *header = layer->transport = blm_take(rest, BLM_UDP_HEADER);
-    if (!header) return BROKEN;
+    if (!find_ports(rest, layer) || !blm_take(rest, BLM_UDP_HEADER)) return BROKEN;
+    const uint8_t *header = layer->transport;
     if (blm_has_dns_port(header)) {
         packet->payload = *rest;
         return FINISHED;
@@ -187,9 +46,9 @@ BLM_INLINE enum header udp(struct blm_cursor *rest, struct blm_packet *packet,
 
 BLM_INLINE enum header tcp(struct blm_cursor *rest, struct blm_packet *packet,
                            struct blm_layer *layer) {
-    if (rest->left < BLM_TCP_HEADER) return BROKEN;
-    layer->transport = rest->at;
-    const size_t size = 4 * (size_t)(rest->at[12] >> 4);
+    if (!find_ports(rest, layer) || rest->left < BLM_TCP_HEADER) return BROKEN;
+    layer->tcp_flags = rest->at[TCP_FLAGS_AT];
+    const size_t size = 4 * (size_t)(rest->at[TCP_OFFSET_AT] >> 4);
     if (size >= BLM_TCP_HEADER && blm_take(rest, size)) packet->payload = *rest;
     return FINISHED;
 }
@@ -204,8 +63,7 @@ BLM_INLINE enum header ip_payload(struct blm_cursor *rest, struct blm_packet *pa
     case IP_DCCP:
     case IP_SCTP:
     case IP_UDP_LITE:
-        layer->transport = blm_take(rest, 4);
-        return layer->transport ? FINISHED : BROKEN;
+        return find_ports(rest, layer) ? FINISHED : BROKEN;
     case IP_IN_IP:
     case IP_IPV6:
         return ip_by_version(rest, BROKEN);

@@ -25,11 +25,12 @@ enum blm_fragment { BLM_WHOLE, BLM_FIRST_FRAGMENT, BLM_LATER_FRAGMENT };
 struct blm_layer {
     const uint8_t *addresses; /* the source, then the destination */
     const uint8_t *route_end; /* the last hop of an unfinished IPv4 source route, or NULL */
-    const uint8_t *transport; /* a header that starts with two ports, or NULL */
+    const uint8_t *transport; /* two ports, or NULL; the whole header if there is a payload */
     uint32_t fragment_id;
     enum blm_fragment fragment;
     uint8_t address_size;
-    uint8_t protocol; /* after any extension headers */
+    uint8_t protocol;  /* after any extension headers */
+    uint8_t tcp_flags; /* 0 without a whole TCP header */
 };
 
 struct blm_packet {

@@ -5,10 +5,10 @@
 #include "net/packet/tuple.h"
 #include "support/sized_struct.h"
 
-enum { DEFAULT_FLOWS = 1 << 18, DEFAULT_HELLOS = 1 << 12, MOST_ENTRIES = 1 << 30 };
+enum { DEFAULT_FLOWS = 1 << 18, DEFAULT_HELLOS = 1 << 12 };
 #define DEFAULT_IDLE_TIME UINT64_C(120000000000)
 
-enum { TCP_SEQUENCE_AT = 4, TCP_FLAGS_AT = 13, TCP_SYN = 0x02, TCP_ACK = 0x10 };
+enum { TCP_SEQUENCE_AT = 4, TCP_SYN = 0x02, TCP_ACK = 0x10 };
 
 /* A segment that starts further back than this is from another connection, not sent again. */
 enum { RESEND_WINDOW = 1 << 17 };
@@ -31,7 +31,7 @@ bloomline_status bloomline_tracker_create(bloomline_tracker **out,
     if (!blm_struct_read(&ours, sizeof ours, options) ||
         ours.flags & ~(uint64_t)BLOOMLINE_TRACK_FLOWS)
         return BLOOMLINE_ERROR_ARGUMENT;
-    if (ours.max_flows > MOST_ENTRIES || ours.max_hellos > MOST_ENTRIES)
+    if (blm_max(ours.max_flows, ours.max_hellos) > BLOOMLINE_TRACKER_MAX_ENTRIES)
         return BLOOMLINE_ERROR_LIMIT;
     bloomline_tracker *tracker = calloc(1, sizeof *tracker);
     if (!tracker) return BLOOMLINE_ERROR_MEMORY;
@@ -82,8 +82,8 @@ void blm_tracker_read_segment(bloomline_tracker *tracker, const struct blm_packe
                               bool starts, struct blm_field_sink sink) {
     const struct blm_layer *layer = blm_innermost(packet);
     const struct blm_flow_key key = tuple_key(layer, false);
-    const uint32_t sequence = blm_big32(layer->transport + TCP_SEQUENCE_AT) +
-                              !!(layer->transport[TCP_FLAGS_AT] & TCP_SYN);
+    const uint32_t sequence =
+        blm_big32(layer->transport + TCP_SEQUENCE_AT) + !!(layer->tcp_flags & TCP_SYN);
     struct split_hello *split = blm_flow_table_find(&tracker->hellos, &key);
     if (starts && (!split || split->next_sequence - sequence > RESEND_WINDOW)) {
         split = blm_flow_table_put(&tracker->hellos, &key);
@@ -142,7 +142,7 @@ void blm_tracker_mark(bloomline_tracker *tracker, const struct blm_packet *packe
 static bool has_ended(const bloomline_tracker *tracker, const struct flow *flow,
                       const struct blm_layer *layer, uint64_t time) {
     if (layer->protocol == BLM_TCP && layer->transport)
-        return (layer->transport[TCP_FLAGS_AT] & (TCP_SYN | TCP_ACK)) == TCP_SYN;
+        return (layer->tcp_flags & (TCP_SYN | TCP_ACK)) == TCP_SYN;
     return time > flow->time && time - flow->time > tracker->idle_time;
 }
 
