@@ -1,7 +1,6 @@
 /* Scans an interface through libpcap. Its packets are valid only during a callback, so they are
  * copied into a chunk, as the records of a pcap file. */
 #include <errno.h>
-#include <limits.h>
 #include <pcap/pcap.h>
 #include <poll.h>
 #include <signal.h>
@@ -24,7 +23,9 @@ struct capture {
     pcap_t *pcap;
     struct interface interface;
     struct chunk chunk;
-    size_t used; /* of the chunk's buffer */
+    size_t used;          /* of the chunk's buffer */
+    uint64_t copied;      /* bytes, since the start */
+    uint64_t buffer_size; /* the kernel's */
     bool failed;
 };
 
@@ -35,11 +36,10 @@ static bool open_interface(struct capture *capture, const struct live_options *o
         fail("%s: %s", capture->name, problem);
         return false;
     }
-    const size_t buffer_size = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE;
     pcap_set_snaplen(pcap, SNAP_LENGTH);
     pcap_set_promisc(pcap, !options->not_promiscuous && strcmp(capture->name, "any") != 0);
     pcap_set_timeout(pcap, FLUSH_MILLISECONDS);
-    pcap_set_buffer_size(pcap, (int)blm_min(buffer_size, INT_MAX));
+    pcap_set_buffer_size(pcap, (int)capture->buffer_size);
     pcap_set_tstamp_precision(pcap, PCAP_TSTAMP_PRECISION_NANO);
     const int status = pcap_activate(pcap);
     if (status) {
@@ -97,14 +97,25 @@ static void copy_packet(u_char *context, const struct pcap_pkthdr *about, const 
     memcpy(record + sizeof header, packet, size);
     chunk_add_packet(&capture->chunk, record + sizeof header, size);
     capture->used += sizeof header + size;
+    capture->copied += sizeof header + size;
 }
 
-static void scan_waiting_packets(struct capture *capture) {
-    const int status = pcap_dispatch(capture->pcap, SCAN_BURST, copy_packet, (u_char *)capture);
+/* Returns whether there were any. */
+static bool scan_waiting_packets(struct capture *capture) {
+    const int count = pcap_dispatch(capture->pcap, SCAN_BURST, copy_packet, (u_char *)capture);
     hand_over(capture);
-    if (status != PCAP_ERROR) return;
-    fail("%s: %s", capture->name, pcap_geterr(capture->pcap));
-    capture->failed = true;
+    if (count == PCAP_ERROR) {
+        fail("%s: %s", capture->name, pcap_geterr(capture->pcap));
+        capture->failed = true;
+    }
+    return count > 0;
+}
+
+/* Under traffic that never pauses the buffer never empties, so this takes one buffer's worth. */
+static void scan_backlog(struct capture *capture) {
+    const uint64_t end = capture->copied + capture->buffer_size;
+    while (!capture->failed && capture->copied < end && scan_waiting_packets(capture)) {
+    }
 }
 
 /* Signals come through a descriptor, so that none is lost between two waits. */
@@ -139,6 +150,7 @@ static void run_until_stopped(struct capture *capture, int signals) {
         if (waits[1].revents && obey_signal(capture->scanner, signals) && deadline == UINT64_MAX)
             deadline = milliseconds_now() + DRAIN_MILLISECONDS;
     }
+    scan_backlog(capture);
 }
 
 static bool scan_interface(struct capture *capture) {
@@ -163,7 +175,11 @@ static bool scan_interface(struct capture *capture) {
 }
 
 bool scan_live(struct scanner *scanner, const struct live_options *options) {
-    struct capture capture = {.scanner = scanner, .name = options->interface};
+    struct capture capture = {
+        .scanner = scanner,
+        .name = options->interface,
+        .buffer_size = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE,
+    };
     const bool done = open_interface(&capture, options) && scan_interface(&capture);
     if (capture.pcap) pcap_close(capture.pcap);
     return done;

@@ -7,6 +7,8 @@
 
 #include "common/report.h"
 
+enum { ENCODED_BYTE = sizeof "%FF" - 1 };
+
 /* What both formats say. Texts that do not apply are empty. */
 struct line {
     struct packet_time time;
@@ -90,20 +92,37 @@ static void describe(struct line *line, const struct selected_packet *packet) {
     if (hit->field) describe_field(line, hit->field);
 }
 
-/* ---- Text ---- */
-
-static void put_column(FILE *to, struct span text) {
-    putc('\t', to);
-    if (text.size)
-        write_escaped(to, (const char *)text.data, text.size);
-    else
-        putc('-', to);
+/* Bytes on the wire are in no known encoding, so those above ASCII are written as in a URL.
+ * `to` has room for ENCODED_BYTE * text.size bytes. Returns the size. */
+static size_t percent_encode(char *to, struct span text) {
+    static const char digits[] = "0123456789ABCDEF";
+    size_t size = 0;
+    for (const uint8_t *byte = text.data; byte < text.data + text.size; byte++) {
+        if (*byte < 0x80) {
+            to[size++] = (char)*byte;
+            continue;
+        }
+        to[size++] = '%';
+        to[size++] = digits[*byte >> 4];
+        to[size++] = digits[*byte & 15];
+    }
+    return size;
 }
 
-/* For text of our own making, which needs no escapes. */
-static void put_word(FILE *to, const char *word) {
+/* ---- Text ---- */
+
+static void put_encoded(FILE *to, struct span text) {
+    enum { PIECE = 256 };
+    char encoded[ENCODED_BYTE * PIECE];
+    for (size_t at = 0; at < text.size; at += PIECE) {
+        const struct span piece = {text.data + at, blm_min(text.size - at, PIECE)};
+        write_escaped(to, encoded, percent_encode(encoded, piece));
+    }
+}
+
+static void put_column(FILE *to, const char *text) {
     putc('\t', to);
-    fputs(*word ? word : "-", to);
+    write_escaped(to, *text ? text : "-", blm_max(strlen(text), 1));
 }
 
 bool log_text(FILE *to, const struct selected_packet *packet) {
@@ -111,31 +130,25 @@ bool log_text(FILE *to, const struct selected_packet *packet) {
     describe(&line, packet);
     fprintf(to, "%" PRIu64 "\t%" PRIu64 ".%09" PRIu64, packet->number, line.time.seconds,
             line.time.nanoseconds);
-    put_word(to, line.addresses[0]);
-    put_word(to, line.addresses[1]);
-    put_word(to, line.field);
-    put_column(to, line.value);
-    if (line.path.size) write_escaped(to, (const char *)line.path.data, line.path.size);
-    put_column(to, text_span(line.entry));
-    put_column(to, text_span(line.list));
+    put_column(to, line.addresses[0]);
+    put_column(to, line.addresses[1]);
+    put_column(to, line.field);
+    putc('\t', to);
+    put_encoded(to, line.value.size ? line.value : text_span("-"));
+    put_encoded(to, line.path);
+    put_column(to, line.entry);
+    put_column(to, line.list);
     putc('\n', to);
     return true;
 }
 
 /* ---- JSON ---- */
 
-/* JSON holds only Unicode, so bytes that are not UTF-8 are written as in a URL. */
 static json_t *json_text(struct span text) {
     if (!text.size) return json_null();
-    json_t *string = json_stringn((const char *)text.data, text.size);
-    char *escaped = string ? NULL : malloc(3 * text.size + 1);
-    if (!escaped) return string;
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++)
-        size +=
-            (size_t)sprintf(escaped + size, text.data[i] < 0x80 ? "%c" : "%%%02X", text.data[i]);
-    string = json_stringn(escaped, size);
-    free(escaped);
+    char *encoded = malloc(ENCODED_BYTE * text.size);
+    json_t *string = encoded ? json_stringn(encoded, percent_encode(encoded, text)) : NULL;
+    free(encoded);
     return string;
 }
 
@@ -167,8 +180,8 @@ bool log_json(FILE *to, const struct selected_packet *packet) {
     bool whole = true;
     for (size_t i = 0; i < sizeof members / sizeof *members; i++)
         whole &= json_object_set_new(object, members[i].name, members[i].value) == 0;
-    whole = whole && (json_dumpf(object, to, JSON_COMPACT | JSON_ENSURE_ASCII) == 0 || ferror(to));
-    putc('\n', to);
+    whole = whole && (json_dumpf(object, to, JSON_COMPACT) == 0 || ferror(to));
+    if (whole) putc('\n', to);
     json_decref(object);
     return whole;
 }

@@ -49,8 +49,7 @@ void reader_fill(struct reader *reader, struct chunk *chunk) {
     if (kept && reader->rest.data != chunk->buffer) memmove(chunk->buffer, reader->rest.data, kept);
     reader->rest.data = chunk->buffer;
 
-    /* More than chunk->size bytes are only ever one record, so the chunk's arrays cannot overflow.
-     */
+    /* More than chunk->size bytes are only ever one record, so its arrays cannot overflow. */
     const size_t room = blm_max(chunk->size, reader->needed) - kept;
     ssize_t got;
     do got = read(reader->descriptor, chunk->buffer + kept, room);

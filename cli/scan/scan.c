@@ -13,6 +13,7 @@ static const struct cli_usage usage = {
     "Selects the packets that hold a listed address, DNS question, TLS server name\n"
     "or HTTP request. Prints a line for each, with tabs between: number (from 1),\n"
     "time, source, destination, field, value, entry and list.\n"
+    "A FIELD is source, destination, addresses, dns, sni, http, names or all.\n"
     "On an interface, SIGHUP reloads BLOCKLIST, and SIGINT or SIGTERM ends the scan.\n"
     "Exits 0 if a packet was selected, 1 if none was, and 2 after an error.",
     1,
@@ -62,29 +63,43 @@ static const char *parse_fields(const char *text, void *out) {
     }
 }
 
+static bool parse_count_within(const char *text, uint64_t *out, uint64_t least, uint64_t most) {
+    return !parse_count(text, out) && *out >= least && *out <= most;
+}
+
+static const char *parse_max_flows(const char *text, void *out) {
+    const bool valid = parse_count_within(text, out, 1, BLOOMLINE_TRACKER_MAX_ENTRIES);
+    return valid ? NULL : "a count from 1 to the limit of 2^30";
+}
+
+/* libpcap takes an int, and its buffer must hold a few packets of the largest size. */
+static const char *parse_buffer_size(const char *text, void *out) {
+    return parse_count_within(text, out, 1000000, 2000000000) ? NULL : "a size from 1M to 2G";
+}
+
 static void read_command_line(struct request *request, struct scanner *scanner, int argc,
                               char **argv) {
     const struct cli_option options[] = {
-        {'r', "read", "CAPTURE", "read pcap or pcapng; - is standard input; may be repeated",
+        {'r', "read", "CAPTURE", "read pcap or pcapng (-: standard input); repeatable",
          parse_capture, &request->captures},
-        {'i', "interface", "INTERFACE", "capture live", parse_text, &request->live.interface},
-        {'w', "write", "OUT", "write the selected packets; - is standard output", parse_text,
+        {'i', "interface", "NAME", "capture live on an interface", parse_text,
+         &request->live.interface},
+        {'w', "write", "OUT", "write the selected packets (-: standard output)", parse_text,
          &scanner->writer.output.path},
         INVERT_OPTION(&scanner->selection, "select the packets that do not match"),
         COUNT_OPTION(&scanner->selection),
         {'q', "quiet", NULL, "print no lines", parse_flag, &request->quiet},
         {0, "log", "FILE", "write the lines to FILE", parse_text, &scanner->log.path},
         {0, "json", NULL, "write the lines as JSON", parse_flag, &request->json},
-        {0, "match", "FIELD,...", "source, destination, addresses, dns, sni, http, names, all",
-         parse_fields, &scanner->fields},
+        {0, "match", "FIELD,...", "look only at these fields", parse_fields, &scanner->fields},
         {0, "flows", NULL, "extend a hit to the rest of its flow", parse_flag,
          &request->follow_flows},
         {0, "max-flows", "COUNT", "have room for COUNT matched flows (default: 262144)",
-         parse_count, &request->max_flows},
+         parse_max_flows, &request->max_flows},
         {0, "flow-timeout", "TIME", "silence that ends a flow other than TCP (default: 2m)",
          parse_duration, &request->flow_timeout},
-        {0, "buffer-size", "BYTES", "of the kernel's capture buffer (default: 32 MiB)", parse_count,
-         &request->live.buffer_size},
+        {0, "buffer-size", "BYTES", "of the kernel's capture buffer (default: 32 MiB)",
+         parse_buffer_size, &request->live.buffer_size},
         {0, "no-promiscuous", NULL, "capture only what is sent to the interface", parse_flag,
          &request->live.not_promiscuous},
         {0},
@@ -101,6 +116,8 @@ static const char *usage_problem(const struct request *request, const struct sca
         return "give either -r CAPTURE or -i INTERFACE";
     if (!request->follow_flows && (request->max_flows || request->flow_timeout))
         return "--max-flows and --flow-timeout need --flows";
+    if (!request->live.interface && (request->live.buffer_size || request->live.not_promiscuous))
+        return "--buffer-size and --no-promiscuous need -i INTERFACE";
     if (request->quiet && scanner->log.path) return "-q and --log exclude each other";
     const bool capture_on_stdout = is_dash(scanner->writer.output.path);
     if (capture_on_stdout + is_dash(scanner->log.path) + scanner->selection.count_only > 1)
@@ -115,17 +132,17 @@ static bool find_file(struct stat *out, const char *path, int for_dash) {
     return path && (is_dash(path) ? fstat(for_dash, out) : stat(path, out)) == 0;
 }
 
-static bool would_overwrite(const char *output, const char *input) {
-    struct stat written, read;
-    return find_file(&written, output, STDOUT_FILENO) && find_file(&read, input, STDIN_FILENO) &&
-           S_ISREG(written.st_mode) && written.st_dev == read.st_dev &&
-           written.st_ino == read.st_ino;
+static bool is_same_file(const char *output, const char *path, int for_dash) {
+    struct stat written, other;
+    return find_file(&written, output, STDOUT_FILENO) && find_file(&other, path, for_dash) &&
+           S_ISREG(written.st_mode) && written.st_dev == other.st_dev &&
+           written.st_ino == other.st_ino;
 }
 
 static bool is_an_input(const char *output, const struct request *request, const char *list_path) {
-    bool found = would_overwrite(output, list_path);
+    bool found = is_same_file(output, list_path, STDIN_FILENO);
     for (size_t i = 0; i < request->captures.count; i++)
-        found = found || would_overwrite(output, request->captures.paths[i]);
+        found = found || is_same_file(output, request->captures.paths[i], STDIN_FILENO);
     return found;
 }
 
@@ -165,7 +182,8 @@ static int prepare(struct scanner *scanner, const struct request *request) {
     if (is_an_input(capture, request, scanner->list_path) ||
         is_an_input(log, request, scanner->list_path))
         return fail("the output would overwrite an input");
-    if (capture && log && strcmp(capture, log) == 0) return fail("-w and --log name the same file");
+    if (capture && log && (strcmp(capture, log) == 0 || is_same_file(capture, log, STDOUT_FILENO)))
+        return fail("the capture and the lines would go to the same file");
     bloomline_status status = open_list(scanner, request);
     if (status) return fail_status(scanner->list_path, status);
     status = make_tracker(scanner, request);

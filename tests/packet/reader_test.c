@@ -126,6 +126,17 @@ TEST(a_record_may_reach_the_limit_but_not_pass_it) {
     build_forget();
 }
 
+TEST(a_section_may_reach_the_limit_of_interfaces_but_not_pass_it) {
+    const struct bytes one = pcapng_interface(1, 0, 9, false);
+    struct bytes most = one;
+    for (int doublings = 0; doublings < 16; doublings++) most = JOIN(most, most);
+    const struct bytes capture =
+        JOIN(pcapng_section(false), most, pcapng_packet(65535, 1, text("a"), false), one);
+    CHECK(strcmp(frame(capture, CHUNK_SIZE),
+                 "1:1:a a section is over the limit of 65536 interfaces") == 0);
+    build_forget();
+}
+
 TEST(chunks_and_interfaces_survive_failed_allocations) {
     const struct bytes capture = sections();
     const char *path = test_path("allocations");

@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
-# bloomline scan on files and pipes. $1 is the folder that packet_fixtures filled.
+# bloomline scan on files and pipes. $1 is the folder that packet_fixtures filled, and $2 the
+# example write_capture.
 # shellcheck source=tests/support/check.sh
 source "$(dirname "$0")/../support/check.sh"
 captures=$1
+write_capture=$2
+examples=$(dirname "$0")/../../examples
 
 make_list() {
     printf '%s\n' 203.0.113.8/29 2001:db8:bad::/48 bad.example http://files.example/bad/ >feed.txt
@@ -35,7 +38,7 @@ test_prints_a_line_for_each_hit_and_ends_with_counts() {
 END
     head -4 stdout | diff - expected
     expect_equal "$(tail -n +5 stdout | cut -f1,5,7,8)" $'9\thttp\tfiles.example/bad/\tfeed.txt'
-    expect_text stdout 'files.example/bad/\x1b[2J\x09"'
+    expect_text stdout 'files.example/bad/\x1b[2J\x09"%FF'
     expect_equal "$(cat stderr)" '10 packets, 5 selected, 1 not IP, 1 undecoded'
 }
 
@@ -127,6 +130,13 @@ test_an_unknown_link_is_counted_and_named() {
     expect_error 'no packet has a supported link' bloomline scan list -r "$captures/sample Wi-Fi.pcap"
 }
 
+test_the_demo_list_matches_the_demo_capture() {
+    "$write_capture" demo.pcap
+    bloomline compile --strict -o list "$examples/demo-list.txt" 2>/dev/null
+    expect_exit 0 bloomline scan list -r demo.pcap
+    expect_equal "$(cut -f1,5 stdout | xargs)" '2 dns 4 sni 7 http 9 destination'
+}
+
 test_mistakes_are_named_and_destroy_nothing() {
     make_list
     cp "$captures/all.pcap" in
@@ -136,6 +146,11 @@ test_mistakes_are_named_and_destroy_nothing() {
     expect_error 'source, destination' bloomline scan list -r in --match sauce
     expect_error 'need --flows' bloomline scan list -r in --max-flows 5
     expect_error 'limit' bloomline scan list -r in --flows --max-flows 1e12
+    expect_error 'from 1 to' bloomline scan list -r in --flows --max-flows 0
+    expect_error 'from 1M to 2G' bloomline scan list -i none --buffer-size 3G
+    expect_error 'need -i' bloomline scan list -r in --no-promiscuous
+    expect_error 'the same file' bloomline scan list -r in -w out --log ./out
+    expect_error 'the same file' bloomline scan list -r in -w stdout
     expect_error 'only one of' bloomline scan list -r in -w - -c
     expect_error 'No such file' bloomline scan list -r missing -w out
     expect_error 'Is a directory' bloomline scan list -r . -w out
