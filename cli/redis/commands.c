@@ -168,7 +168,8 @@ static int pull_shared(int argc, char **argv) {
 
 static void print_info(const bloomline_redis_info *info, const bloomline_fill *fill, bool json) {
     printf(json ? "{\"capacity\": %" PRIu64 ", \"fpr\": %.15g, \"seed\": %" PRIu64
-                  ", \"bytes\": %" PRIu64 ", \"probes\": %u, \"shards\": %u"
+                  ", \"bytes\": %" PRIu64
+                  ", \"probes\": %u, \"shards\": %u, \"shard_size\": %" PRIu64
                   ", \"generation\": \"%016" PRIx64 "\", \"estimated_keys\": %" PRIu64
                   ", \"current_fpr\": %.4g, \"overfilled\": %s}\n"
                 : "capacity        %" PRIu64 "\n"
@@ -177,12 +178,14 @@ static void print_info(const bloomline_redis_info *info, const bloomline_fill *f
                   "bytes           %" PRIu64 "\n"
                   "probes          %u\n"
                   "shards          %u\n"
+                  "shard_size      %" PRIu64 "\n"
                   "generation      %016" PRIx64 "\n"
                   "estimated_keys  %" PRIu64 "\n"
                   "current_fpr     %.4g\n"
                   "overfilled      %s\n",
            info->capacity, info->fpr, info->seed, info->bytes, info->probes, info->shards,
-           info->generation, fill->keys, fill->fpr, fill->overfilled ? "true" : "false");
+           info->shard_size, info->generation, fill->keys, fill->fpr,
+           fill->overfilled ? "true" : "false");
 }
 
 static int describe_shared(int argc, char **argv) {

@@ -29,11 +29,11 @@ option_parser parse_redis_replicas; /* uint32_t */
 #define CONNECTION_OPTIONS(target)                                                                 \
     {0, "timeout", "TIME", "give up after TIME without progress (default: 5s)",                    \
      parse_redis_timeout, &(target).options.timeout_ms},                                           \
-    {0, "cacert", "FILE", "TLS: trust these authorities, not the system's", parse_text,            \
+    {0, "tls-ca", "FILE", "trust these authorities, not the system's", parse_text,                 \
      &(target).options.tls_ca_file},                                                               \
-    {0, "cert", "FILE", "TLS: the client's certificate", parse_text,                               \
+    {0, "tls-cert", "FILE", "the client's certificate", parse_text,                                \
      &(target).options.tls_cert_file},                                                             \
-    {0, "key", "FILE", "TLS: the client's private key", parse_text, &(target).options.tls_key_file}
+    {0, "tls-key", "FILE", "the client's private key", parse_text, &(target).options.tls_key_file}
 /* clang-format on */
 
 /* Parses the command line and opens the filter that its first operand names. Returns the other

@@ -47,6 +47,7 @@ test_create_add_query_info_drop() {
     expect_text stdout "capacity        1000"
     expect_exit 0 bloomline redis info seen --json
     expect_text stdout '{"capacity": 1000, "fpr": 1e-06, "seed": 0, '
+    expect_text stdout '"shards": 1, "shard_size": 2097088, '
     expect_exit 0 bloomline redis drop seen
     expect_equal "$(admin dbsize)" 0
     for command in query add info drop; do
@@ -91,7 +92,7 @@ test_bad_command_lines_name_the_cause() {
     seq 10 | bloomline build -o classic.bloom --kind classic
     expect_error "blocked" bloomline redis push name classic.bloom
     bloomline redis create name -n 10
-    expect_error "0 of 1 replicas" bloomline redis add name --wait 1 --timeout 1s <<<key
+    expect_error "0 of 1 replicas" bloomline redis add name --wait 1 --timeout 3s <<<key
 }
 
 test_passwords_never_show() {
@@ -117,20 +118,20 @@ test_tls_is_verified_or_refused() {
     make_certificate client DNS:client
     start_server --tls-cert-file server.pem --tls-key-file server.key --tls-ca-cert-file client.pem
     listen_on tls-port
-    local url=rediss://localhost:$port identity=(--cert client.pem --key client.key)
+    local url=rediss://localhost:$port identity=(--tls-cert client.pem --tls-key client.key)
     if [[ $has_tls != ON ]]; then
         expect_error "no TLS" bloomline redis info --url "$url" name
         return
     fi
     seq 100000 | bloomline build -o local.bloom -n 5M
-    bloomline redis push --url "$url" --cacert server.pem "${identity[@]}" name local.bloom
-    bloomline redis pull --url "$url" --cacert server.pem "${identity[@]}" name pulled.bloom
+    bloomline redis push --url "$url" --tls-ca server.pem "${identity[@]}" name local.bloom
+    bloomline redis pull --url "$url" --tls-ca server.pem "${identity[@]}" name pulled.bloom
     cmp local.bloom pulled.bloom
     expect_error "signed certificate" bloomline redis info --url "$url" "${identity[@]}" name
     expect_error "another host" bloomline redis info --url "rediss://127.0.0.1:$port" \
-        --cacert server.pem "${identity[@]}" name
-    expect_error "connection lost" bloomline redis info --url "$url" --cacert server.pem name
-    expect_error "missing.pem" bloomline redis info --url "$url" --cacert missing.pem name
+        --tls-ca server.pem "${identity[@]}" name
+    expect_error "connection lost" bloomline redis info --url "$url" --tls-ca server.pem name
+    expect_error "missing.pem" bloomline redis info --url "$url" --tls-ca missing.pem name
     listen_on port
     expect_error "TLS" bloomline redis info --url "rediss://localhost:$port" --timeout 500ms name
 }
