@@ -21,8 +21,8 @@ endif()
 bloomline_add_library(bloomline_redis
     DESCRIPTION "Bloomline's filters shared through Redis and Valkey"
     HEADERS bloomline/redis.h
-    SOURCES batch.c catalog.c cluster.c exchange.c fault.c handle.c node.c probes.c record.c resp.c
-            ${secure} shard.c url.c whole.c
+    SOURCES batch.c catalog.c cluster.c connect.c exchange.c fault.c handle.c inspect.c node.c
+            probes.c publish.c reader.c record.c resp.c ${secure} shard.c sweep.c transfer.c url.c
     LINK ${BLOOMLINE_HIREDIS_LIBRARY} ${tls_libraries}
     PC_LIBS "-lhiredis${tls_flags}")
 target_include_directories(bloomline_redis_objects SYSTEM PRIVATE

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_RESTARTS = 8, SWEPT_AT_ONCE = 16 };
+enum { MAX_RESTARTS = 8 };
 
 /* The idle HDEL counts as a first write, after which a full server lets a script go on. Without it
  * a full server could not be cleaned up. */
@@ -42,13 +42,12 @@ static const char change_script[] =
     "end\n"
     "return call('HDEL', 'staged:' .. mine)\n";
 
-/* Each job's context begins with the handle. */
-static void name_catalog(void *context, size_t request, char out[BLM_KEY_SIZE]) {
+void blm_catalog_name_key(void *context, size_t request, char out[BLM_KEY_SIZE]) {
     (void)request;
     blm_catalog_key((*(bloomline_redis **)context)->name, out);
 }
 
-static bloomline_status wrong_reply(bloomline_redis *redis, const redisReply *reply) {
+bloomline_status blm_catalog_wrong_reply(bloomline_redis *redis, const redisReply *reply) {
     if (reply->type == REDIS_REPLY_ERROR)
         return BLM_FILTER_FAULT(redis, BLOOMLINE_ERROR_FORMAT, "%s",
                                 "its key holds something that is not a filter");
@@ -73,7 +72,7 @@ size_t blm_catalog_encode_read(const struct blm_attempt *attempt) {
 static bloomline_status parse_reply(bloomline_redis *redis, const redisReply *reply,
                                     struct blm_record *out) {
     if (reply->type == REDIS_REPLY_NIL) return blm_catalog_not_found(redis);
-    if (reply->type != REDIS_REPLY_STRING) return wrong_reply(redis, reply);
+    if (reply->type != REDIS_REPLY_STRING) return blm_catalog_wrong_reply(redis, reply);
     const bloomline_status status = blm_record_parse(out, reply->str, reply->len);
     if (!status) return BLOOMLINE_OK;
     return BLM_FILTER_FAULT(redis, status, "%s",
@@ -102,7 +101,8 @@ static bloomline_status accept_load(void *context, size_t request, redisReply *c
 }
 
 static bloomline_status load(bloomline_redis *redis) {
-    const struct blm_job job = {&redis, 1, false, false, name_catalog, encode_load, accept_load};
+    const struct blm_job job = {&redis,      1,          false, false, blm_catalog_name_key,
+                                encode_load, accept_load};
     return blm_exchange(&redis->cluster, &job);
 }
 
@@ -162,7 +162,8 @@ static size_t encode_change(void *context, const struct blm_attempt *attempt) {
 static bloomline_status accept_change(void *context, size_t request, redisReply *const *replies) {
     (void)request;
     const struct change *change = context;
-    if (replies[0]->type != REDIS_REPLY_INTEGER) return wrong_reply(change->redis, replies[0]);
+    if (replies[0]->type != REDIS_REPLY_INTEGER)
+        return blm_catalog_wrong_reply(change->redis, replies[0]);
     *change->done = replies[0]->integer == 1;
     return BLOOMLINE_OK;
 }
@@ -174,91 +175,8 @@ bloomline_status blm_catalog_change(bloomline_redis *redis, enum blm_catalog_ste
                                 .requests = 1,
                                 .writes = step != BLM_CATALOG_ABANDON,
                                 .unrepeatable = step == BLM_CATALOG_DROP,
-                                .name_key = name_catalog,
+                                .name_key = blm_catalog_name_key,
                                 .encode = encode_change,
                                 .accept = accept_change};
     return blm_exchange(&redis->cluster, &job);
-}
-
-/* ---- Sweeping ---- */
-
-struct retired {
-    bloomline_redis *redis;
-    char field[sizeof "retired:0123456789abcdef"];
-    uint64_t generation;
-    size_t shards;
-};
-
-struct sweep {
-    bloomline_redis *redis;
-    struct retired found[SWEPT_AT_ONCE];
-    size_t count;
-};
-
-static size_t encode_list(void *context, const struct blm_attempt *attempt) {
-    (void)context;
-    blm_resp_command(attempt->out, "HGETALL", 1);
-    blm_resp_text(attempt->out, attempt->key);
-    return 0;
-}
-
-static bloomline_status accept_list(void *context, size_t request, redisReply *const *replies) {
-    (void)request;
-    struct sweep *sweep = context;
-    const redisReply *list = replies[0];
-    if (list->type != REDIS_REPLY_ARRAY) return wrong_reply(sweep->redis, list);
-    for (size_t i = 0; i + 1 < list->elements && sweep->count < SWEPT_AT_ONCE; i += 2) {
-        const redisReply *field = list->element[i], *value = list->element[i + 1];
-        struct retired *next = &sweep->found[sweep->count];
-        if (!field->str || !value->str || field->len != sizeof next->field - 1 ||
-            !blm_retired_parse(field->str, value->str, &next->generation, &next->shards))
-            continue;
-        next->redis = sweep->redis;
-        memcpy(next->field, field->str, sizeof next->field);
-        sweep->count++;
-    }
-    return BLOOMLINE_OK;
-}
-
-static void name_retired_shard(void *context, size_t shard, char out[BLM_KEY_SIZE]) {
-    const struct retired *retired = context;
-    blm_shard_key(retired->redis->name, retired->generation, shard, out);
-}
-
-static size_t encode_unlink(void *context, const struct blm_attempt *attempt) {
-    (void)context;
-    blm_resp_command(attempt->out, "UNLINK", 1);
-    blm_resp_text(attempt->out, attempt->key);
-    return 0;
-}
-
-static size_t encode_forget(void *context, const struct blm_attempt *attempt) {
-    blm_resp_command(attempt->out, "HDEL", 2);
-    blm_resp_text(attempt->out, attempt->key);
-    blm_resp_text(attempt->out, ((const struct retired *)context)->field);
-    return 0;
-}
-
-static bloomline_status delete_generation(struct retired *retired) {
-    const struct blm_job unlink = {.context = retired,
-                                   .requests = retired->shards,
-                                   .name_key = name_retired_shard,
-                                   .encode = encode_unlink};
-    const struct blm_job forget = {
-        .context = retired, .requests = 1, .name_key = name_catalog, .encode = encode_forget};
-    const bloomline_status status = blm_exchange(&retired->redis->cluster, &unlink);
-    return status ? status : blm_exchange(&retired->redis->cluster, &forget);
-}
-
-bloomline_status blm_catalog_sweep(bloomline_redis *redis) {
-    struct sweep sweep = {.redis = redis, .count = SWEPT_AT_ONCE};
-    const struct blm_job list = {&sweep, 1, false, false, name_catalog, encode_list, accept_list};
-    bloomline_status status = BLOOMLINE_OK;
-    while (!status && sweep.count == SWEPT_AT_ONCE) {
-        sweep.count = 0;
-        status = blm_exchange(&redis->cluster, &list);
-        for (size_t i = 0; !status && i < sweep.count; i++)
-            status = delete_generation(&sweep.found[i]);
-    }
-    return status;
 }

@@ -5,7 +5,12 @@
 
 #include "redis/handle.h"
 
+/* The name_key of a job on the catalog alone, whose context must begin with the handle. */
+void blm_catalog_name_key(void *context, size_t request, char out[BLM_KEY_SIZE]);
+
+/* Each writes a message and returns its status. */
 bloomline_status blm_catalog_not_found(bloomline_redis *redis);
+bloomline_status blm_catalog_wrong_reply(bloomline_redis *redis, const redisReply *reply);
 
 /* Runs `work` on redis->record, and again from the start whenever it fails because a push has
  * replaced the filter. */
@@ -28,8 +33,5 @@ enum blm_catalog_step {
 /* *done is set once the server has answered. */
 bloomline_status blm_catalog_change(bloomline_redis *redis, enum blm_catalog_step step,
                                     const struct blm_record *record, bool *done);
-
-/* Deletes the shards of retired generations. */
-bloomline_status blm_catalog_sweep(bloomline_redis *redis);
 
 #endif

@@ -314,19 +314,22 @@ static bloomline_status run_wave(struct exchange *exchange) {
     return status;
 }
 
-/* Gives up a little early, so that the message names the setback rather than a timeout. */
-static bloomline_status pause_before_wave(struct exchange *exchange) {
-    const unsigned waves = exchange->idle_waves++;
-    if (waves == 0) return BLOOMLINE_OK;
-    const int pause =
-        waves <= PROMPT_RETRIES ? 0 : (int)blm_min((size_t)waves * waves / 4, MAX_PAUSE_MS);
-    const int64_t margin = exchange->cluster->access.timeout_ms / 8;
-    if (blm_redis_now() + pause + margin >= exchange->deadline && exchange->setback) {
-        *exchange->fault = exchange->setback_fault;
-        return exchange->setback;
-    }
-    if (pause) poll(NULL, 0, pause);
-    return BLOOMLINE_OK;
+static void pause_before_wave(struct exchange *exchange) {
+    const size_t waves = exchange->idle_waves++;
+    if (waves <= PROMPT_RETRIES) return;
+    const size_t pause = blm_min(waves * waves / 4, MAX_PAUSE_MS);
+    poll(NULL, 0, (int)blm_min(pause, (size_t)blm_time_left(exchange->deadline)));
+}
+
+/* If setbacks used up most of the time, the last of them is the cause, not the timeout. */
+static bloomline_status try_wave(struct exchange *exchange) {
+    pause_before_wave(exchange);
+    const uint32_t left = (uint32_t)blm_time_left(exchange->deadline);
+    const bool late = exchange->setback && left <= exchange->cluster->access.timeout_ms / 2;
+    const bloomline_status status = late && !left ? BLOOMLINE_ERROR_TIMEOUT : run_wave(exchange);
+    if (status != BLOOMLINE_ERROR_TIMEOUT || !late || exchange->idle_waves == 0) return status;
+    *exchange->fault = exchange->setback_fault;
+    return exchange->setback;
 }
 
 bloomline_status blm_exchange(struct blm_cluster *cluster, const struct blm_job *job) {
@@ -341,8 +344,8 @@ bloomline_status blm_exchange(struct blm_cluster *cluster, const struct blm_job 
     while (!status && exchange.first_unfinished < job->requests) {
         if (exchange.requests[exchange.first_unfinished].done)
             exchange.first_unfinished++;
-        else if (!(status = pause_before_wave(&exchange)))
-            status = run_wave(&exchange);
+        else
+            status = try_wave(&exchange);
     }
     free(exchange.requests);
     return status;

@@ -3,9 +3,10 @@
 #ifndef BLM_REDIS_NODE_H
 #define BLM_REDIS_NODE_H
 
-#include <hiredis/hiredis.h>
 #include <poll.h>
 
+#include "redis/clock.h"
+#include "redis/reader.h"
 #include "redis/resp.h"
 #include "redis/secure.h"
 #include "redis/url.h"
@@ -23,19 +24,22 @@ struct blm_node {
     struct blm_access *access;
     struct blm_endpoint endpoint;
     char label[BLM_HOST_SIZE + sizeof "[]:65535"];
-    redisReader *reader; /* NULL while there is no connection */
+    struct blm_reader *reader; /* NULL while there is no connection */
     int socket;
     struct blm_secure *secure;
     struct blm_resp out;
-    size_t sent;       /* bytes of `out` */
-    size_t reply_size; /* bytes read since the last whole reply */
-    bool reader_grew;
+    size_t sent;  /* bytes of `out` */
     bool suspect; /* the last contact failed */
     bool listed;  /* the cluster still names it */
 };
 
-/* Milliseconds on the clock that deadlines use. */
-int64_t blm_redis_now(void);
+/* A fault of this server. */
+#define BLM_NODE_FAULT(node, status, format, ...)                                                  \
+    BLM_FAULT(&(node)->access->fault, status, "%s: " format, (node)->label, __VA_ARGS__)
+
+static inline bloomline_status blm_node_out_of_memory(struct blm_node *node) {
+    return blm_fault_plain(&node->access->fault, BLOOMLINE_ERROR_MEMORY);
+}
 
 void blm_node_init(struct blm_node *node, struct blm_access *access,
                    const struct blm_endpoint *endpoint);
@@ -45,6 +49,9 @@ bloomline_status blm_node_connect(struct blm_node *node, int64_t deadline);
 
 /* Drops the connection and all that is in flight, so that no late reply can be mistaken. */
 void blm_node_close(struct blm_node *node);
+
+/* Whether an idle connection is still open, with nothing to read. */
+bool blm_node_is_quiet(struct blm_node *node);
 
 /* Frees an idle connection's large buffers. */
 void blm_node_trim(struct blm_node *node);

@@ -169,8 +169,7 @@ TEST(answers_line_up_across_windows) {
 
 TEST(a_filter_passes_512_mib_in_small_keys) {
     server_start(&server, false);
-    bloomline_redis *redis;
-    CHECK_OK(bloomline_redis_open(&redis, server.url, "test", NULL, NULL, 0));
+    bloomline_redis *redis = open_named(server.url, "test");
     CHECK_DONE(redis, bloomline_redis_create(redis, 450000000, 0.01, NULL, NULL));
     bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
     CHECK_DONE(redis, bloomline_redis_describe(redis, &info));

@@ -1,5 +1,4 @@
 /* A cluster of three primaries and a spare node, shared by the tests since it is slow to form. */
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -89,8 +88,8 @@ TEST(shards_spread_and_are_routed_without_redirects) {
     const bloomline_keys keys = random_keys(50000);
     bloomline_filter *local = fill_local(CAPACITY, 1e-4, keys);
     bloomline_redis *redis;
-    bloomline_redis_options options = BLOOMLINE_REDIS_OPTIONS_INIT;
-    options.shard_size = SMALL_SHARD;
+    const bloomline_redis_options options = {sizeof options, .timeout_ms = LONG_TIMEOUT_MS,
+                                             .shard_size = SMALL_SHARD};
     CHECK_OK(bloomline_redis_open(&redis, nodes[SPARE].url, "{braces}", &options, NULL, 0));
     CHECK_DONE(redis, bloomline_redis_push(redis, local));
     for (int i = 0; i < PRIMARIES; i++) CHECK(server_do(&nodes[i], "DBSIZE")->integer > 3);
@@ -170,6 +169,10 @@ TEST(a_reshard_during_adds_and_lookups_loses_no_key) {
     CHECK(traffic.progress != MAP_FAILED);
     pid_t writers[WRITERS];
     for (unsigned i = 0; i < WRITERS; i++) writers[i] = start_child(add_until_stopped, &traffic, i);
+    for (int step = 0; !traffic.progress[0] || !traffic.progress[1]; step++) {
+        CHECK(step < LONG_TIMEOUT_MS);
+        usleep(1000);
+    }
     for (unsigned shard = 2; shard < 22; shard++) {
         const struct move move = plan_move(shard_key(redis, shard));
         begin_move(move);
@@ -186,7 +189,6 @@ TEST(a_reshard_during_adds_and_lookups_loses_no_key) {
         const size_t done = traffic.progress[i];
         const bloomline_keys added = bloomline_keys_slice(
             traffic.keys, i * KEYS_A_WRITER, done < KEYS_A_WRITER ? done : KEYS_A_WRITER);
-        CHECK(done > 0);
         CHECK_OK(bloomline_add_batch(local, added, NULL));
     }
     expect_same_bytes(redis, local);
@@ -235,7 +237,7 @@ TEST(a_waiting_add_follows_a_demoted_primary_to_its_successor) {
     use_replica();
     /* Both keys of a one-shard filter of this name lie on node 0. */
     bloomline_redis *redis;
-    const bloomline_redis_options options = {sizeof options, .timeout_ms = 30000,
+    const bloomline_redis_options options = {sizeof options, .timeout_ms = LONG_TIMEOUT_MS,
                                              .wait_replicas = 1};
     CHECK_OK(bloomline_redis_open(&redis, nodes[0].url, "waited19", &options, NULL, 0));
     CHECK_DONE(redis, bloomline_redis_create(redis, 1000, 0.01, NULL, NULL));
@@ -254,18 +256,18 @@ TEST(a_silent_or_dead_primary_is_an_error_until_its_replica_takes_over) {
     use_replica();
     const bloomline_keys keys = random_keys(2000);
     bloomline_redis *patient = fill_shared(nodes[0].url, CAPACITY, 0.01, keys);
-    bloomline_redis *hasty =
-        open_shared_with(nodes[0].url, (bloomline_redis_options){.timeout_ms = 600});
+    bloomline_redis *hasty = open_shared(nodes[0].url);
     expect_all_found(hasty, keys);
     await_replica(0, SPARE);
 
-    kill(nodes[0].pid, SIGSTOP);
+    server_freeze(&nodes[0]);
+    set_timeout(hasty, SHORT_TIMEOUT_MS);
     expect_lookup_fault(hasty, keys, BLOOMLINE_ERROR_TIMEOUT, text_of(":%d", nodes[0].port));
     server_kill(&nodes[0]);
     CHECK(bloomline_redis_add_batch(hasty, keys, NULL) != BLOOMLINE_OK);
     server_do(&nodes[SPARE], "CLUSTER FAILOVER TAKEOVER");
     expect_all_found(patient, keys);
-    for (int i = 1; i < NODES; i++) server_await(&nodes[i], "CLUSTER INFO", "cluster_state:ok");
+    set_timeout(hasty, LONG_TIMEOUT_MS);
     expect_all_found(hasty, keys);
     bloomline_redis_close(patient);
     bloomline_redis_close(hasty);

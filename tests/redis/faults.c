@@ -7,7 +7,7 @@
 #include "proxy.h"
 #include "shared.h"
 
-enum { CAPACITY = 20000, SHORT_TIMEOUT_MS = 700 }; /* two small shards */
+enum { CAPACITY = 20000 }; /* two small shards */
 
 static struct server server;
 static struct proxy proxy;
@@ -26,9 +26,9 @@ static void reopen(const char *url, bloomline_redis_options options) {
     redis = open_shared_with(url, options);
 }
 
-static void set_up_with_proxy(uint32_t timeout_ms) {
+static void set_up_with_proxy(void) {
     set_up();
-    reopen(proxy.url, (bloomline_redis_options){.timeout_ms = timeout_ms});
+    reopen(proxy.url, (bloomline_redis_options){0});
 }
 
 static void tear_down(void) {
@@ -171,17 +171,17 @@ TEST(the_handle_outlives_a_killed_server) {
 
 TEST(a_stopped_server_times_out_and_its_late_replies_are_not_used) {
     set_up();
-    reopen(server.url, (bloomline_redis_options){.timeout_ms = SHORT_TIMEOUT_MS});
-    expect_all_found(redis, keys);
-    kill(server.pid, SIGSTOP);
-    expect_lookup_fault(redis, random_keys(14), BLOOMLINE_ERROR_TIMEOUT, "700 ms");
+    server_freeze(&server);
+    set_timeout(redis, 300);
+    expect_lookup_fault(redis, random_keys(14), BLOOMLINE_ERROR_TIMEOUT, "300 ms");
+    set_timeout(redis, LONG_TIMEOUT_MS);
     kill(server.pid, SIGCONT);
     expect_all_found(redis, few_keys());
     tear_down();
 }
 
 TEST(a_hangup_during_a_large_write_raises_no_sigpipe) {
-    set_up_with_proxy(0);
+    set_up_with_proxy();
     bloomline_filter *large = fill_local(8000000, 0.01, keys);
     proxy_set(&proxy, (struct proxy_rule){"SET", 0, UINT_MAX, .hangs_up = true});
     CHECK_REDIS(redis, bloomline_redis_push(redis, large), BLOOMLINE_ERROR_CONNECTION, "lost");
@@ -191,7 +191,7 @@ TEST(a_hangup_during_a_large_write_raises_no_sigpipe) {
 }
 
 TEST(after_a_lost_reply_an_add_is_repeated_but_a_test_and_add_is_not) {
-    set_up_with_proxy(0);
+    set_up_with_proxy();
     const struct proxy_rule lose_reply = {"EVAL", 0, 1, .runs = true, .hangs_up = true};
     const bloomline_keys first = random_keys(100), second = random_keys(1);
     proxy_set(&proxy, lose_reply);
@@ -209,7 +209,7 @@ TEST(a_short_or_senseless_reply_is_an_error) {
     static const char *const answers[] = {
         "$0\r\n\r\n", "$3\r\nabc\r\n", "$-1\r\n",          ":0\r\n",
         "*0\r\n",     "+OK\r\n",       "-ERR \033[2J\r\n", "HTTP/1.1 400 Bad Request\r\n"};
-    set_up_with_proxy(0);
+    set_up_with_proxy();
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         proxy_set(&proxy, (struct proxy_rule){"GETRANGE", 0, 1, .answer = answers[i]});
         expect_lookup_fault(redis, bloomline_keys_slice(keys, 0, 1), BLOOMLINE_ERROR_SERVER, "");
@@ -228,8 +228,22 @@ TEST(a_short_or_senseless_reply_is_an_error) {
     tear_down();
 }
 
+TEST(arrays_of_any_length_or_depth_are_refused_at_once) {
+    enum { DEPTH = 1000000 };
+    char *deep = test_alloc(4 * DEPTH + sizeof ":1\r\n"), *end = deep;
+    for (int i = 0; i <= DEPTH; i++) end = stpcpy(end, i < DEPTH ? "*1\r\n" : ":1\r\n");
+    const char *const answers[] = {deep, "*2000000000\r\n", "*300000\r\n*300000\r\n"};
+    set_up_with_proxy();
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        proxy_set(&proxy, (struct proxy_rule){"GETRANGE", 0, 1, .answer = answers[i]});
+        expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_SERVER, "too long or too deep");
+        expect_all_found(redis, keys);
+    }
+    tear_down();
+}
+
 TEST(passing_errors_are_retried_but_not_for_ever) {
-    set_up_with_proxy(SHORT_TIMEOUT_MS);
+    set_up_with_proxy();
     const char *const errors[] = {"TRYAGAIN", "CLUSTERDOWN", "LOADING",
                                   text_of("MOVED 1 :%d", proxy.port)};
     for (size_t i = 0; i < COUNT_OF(errors); i++) {
@@ -237,17 +251,19 @@ TEST(passing_errors_are_retried_but_not_for_ever) {
         const bloomline_keys fresh = random_keys(3);
         uint64_t seen;
         proxy_set(&proxy, rule);
+        set_timeout(redis, LONG_TIMEOUT_MS);
         CHECK_DONE(redis, bloomline_redis_test_and_add_batch(redis, fresh, &seen, NULL));
         CHECK_EQUAL(seen, 0);
         rule.command = "GETRANGE", rule.times = UINT_MAX;
         CHECK_EQUAL(proxy_set(&proxy, rule), 6);
+        set_timeout(redis, SHORT_TIMEOUT_MS);
         expect_lookup_fault(redis, fresh, BLOOMLINE_ERROR_SERVER, errors[i]);
     }
     tear_down();
 }
 
 TEST(a_redirect_with_an_empty_host_means_the_same_host) {
-    set_up_with_proxy(0);
+    set_up_with_proxy();
     const char *shard = shard_key(redis, 0);
     struct server node;
     server_start(&node, true);
@@ -265,8 +281,9 @@ TEST(a_redirect_with_an_empty_host_means_the_same_host) {
 
 TEST(wait_succeeds_only_once_a_replica_has_the_bits) {
     set_up();
+    /* WAIT gets half of the timeout. */
     reopen(server.url,
-           (bloomline_redis_options){.timeout_ms = SHORT_TIMEOUT_MS, .wait_replicas = 1});
+           (bloomline_redis_options){.timeout_ms = 2 * SHORT_TIMEOUT_MS, .wait_replicas = 1});
     CHECK_REDIS(redis, bloomline_redis_add_batch(redis, few_keys(), NULL), BLOOMLINE_ERROR_TIMEOUT,
                 "only 0 of 1 replicas");
     struct server replica;

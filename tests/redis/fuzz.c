@@ -1,8 +1,8 @@
-/* Everything read from a user or a server: URLs, names, redirects, records and cluster maps. */
+/* Everything read from a user or a server: URLs, names, redirects, records, maps and replies. */
 #include "fuzz.h"
 
-#include "redis/cluster.h"
-#include "redis/record.h"
+#include "redis/catalog.h"
+#include "redis/probes.h"
 
 static const struct blm_endpoint sender = {"sender", 1};
 
@@ -41,28 +41,51 @@ static void try_fields(const uint8_t *data, size_t size) {
     try_record(line, strlen(line));
 }
 
-/* hiredis allocates for an array's stated length, which says nothing about our code. */
-static bool states_huge_array(const char *text, size_t size) {
-    for (const char *at = text; (at = memchr(at, '*', size - (size_t)(at - text))); at++)
-        if (strspn(at + 1, "0123456789") > 3) return true;
-    return false;
+static void try_map(struct blm_cluster *cluster, const redisReply *reply) {
+    for (int round = 0; round < 2; round++) blm_cluster_adopt(cluster, reply, sender);
+    for (size_t slot = 0; slot < BLM_SLOTS; slot += 127)
+        REQUIRE(cluster->owners[slot] < cluster->count);
 }
 
-static void try_map(const char *text, size_t size) {
-    redisReader *reader = redisReaderCreate();
-    void *reply = NULL;
-    redisReaderFeed(reader, text, size);
-    if (redisReaderGetReply(reader, &reply) == REDIS_OK && reply) {
-        struct blm_cluster *cluster = calloc(1, sizeof *cluster);
-        REQUIRE(cluster && blm_cluster_init(cluster) == BLOOMLINE_OK);
-        for (int round = 0; round < 2; round++) blm_cluster_adopt(cluster, reply, sender);
-        for (size_t slot = 0; slot < BLM_SLOTS; slot += 127)
-            REQUIRE(cluster->owners[slot] < cluster->count);
-        blm_cluster_free(cluster);
-        free(cluster);
-        freeReplyObject(reply);
+/* A reply to a lookup or an add of one key, in a shard of one block. */
+static void try_answer(bloomline_redis *redis, redisReply *reply) {
+    const struct blm_record record = {.blocks = 1, .probes = 1, .shard_blocks = 1};
+    struct blm_probe probe = {0};
+    uint64_t maybe = 1;
+    const struct blm_probes probes = {{redis, &record, 0}, &probe, 1, &maybe};
+    if (blm_probes_accept_lookup(&probes, &reply))
+        REQUIRE(maybe);
+    else
+        REQUIRE(reply->len == BLM_BLOCK_SIZE + BLM_MARKER_LENGTH);
+    maybe = 1;
+    if (blm_probes_accept_add(&probes, reply))
+        REQUIRE(maybe);
+    else
+        REQUIRE(reply->len == BLM_BLOCK_SIZE);
+    blm_catalog_confirm(redis, reply);
+    if (reply->type == REDIS_REPLY_ERROR) REQUIRE(blm_node_refusal(redis->cluster.nodes[0], reply));
+    for (const char *at = bloomline_redis_message(redis); *at; at++)
+        REQUIRE(*at >= ' ' && *at <= '~');
+}
+
+/* The handle never connects. The bytes come in two pieces, as they may from a socket. */
+static void try_replies(const char *text, size_t size) {
+    bloomline_redis *redis = NULL;
+    struct blm_reader *reader = blm_reader_new();
+    REQUIRE(reader);
+    const size_t cuts[] = {0, size / 2, size};
+    for (size_t piece = 0; piece < 2; piece++) {
+        blm_reader_feed(reader, text + cuts[piece], cuts[piece + 1] - cuts[piece]);
+        const char *problem;
+        for (redisReply *reply; !blm_reader_next(reader, &reply, &problem) && reply;) {
+            REQUIRE(redis || !bloomline_redis_open(&redis, "unix:///none", "name", NULL, NULL, 0));
+            try_map(&redis->cluster, reply);
+            try_answer(redis, reply);
+            freeReplyObject(reply);
+        }
     }
-    redisReaderFree(reader);
+    blm_reader_free(reader);
+    bloomline_redis_close(redis);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -80,7 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t shards;
     if (blm_retired_parse(text, text + size / 2, &generation, &shards))
         REQUIRE(shards <= BLM_MAX_SHARDS);
-    if (!states_huge_array(text, size)) try_map(text, size);
+    try_replies(text, size);
     free(text);
     return 0;
 }

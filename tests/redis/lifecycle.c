@@ -1,18 +1,10 @@
-/* Create, push, pull and drop, also when they race or are cut short; and the stored format. */
+/* Create, push, pull and drop, also when they race or are cut short. */
 #include <limits.h>
 
-#include "failing_alloc.h"
 #include "proxy.h"
 #include "shared.h"
 
 static struct server server;
-
-static void expect_no_litter(bloomline_redis *redis) {
-    bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
-    CHECK_DONE(redis, bloomline_redis_describe(redis, &info));
-    CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, info.shards + 1);
-    CHECK_EQUAL(server_do(&server, "HLEN bloomline:{test}")->integer, 2);
-}
 
 TEST(create_keeps_a_filter_with_the_same_parameters_and_refuses_others) {
     server_start(&server, false);
@@ -47,7 +39,7 @@ TEST(names_are_only_text_and_never_collide) {
     bloomline_redis *handles[COUNT_OF(names)];
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         bool created;
-        CHECK_OK(bloomline_redis_open(&handles[i], server.url, names[i], NULL, NULL, 0));
+        handles[i] = open_named(server.url, names[i]);
         CHECK_DONE(handles[i], bloomline_redis_create(handles[i], i, 0.01, NULL, &created));
         CHECK(created);
     }
@@ -78,7 +70,7 @@ TEST(open_handles_follow_a_push_to_other_parameters) {
                bloomline_redis_add_batch(writer, bloomline_keys_slice(old_keys, 0, 9), NULL));
     CHECK_OK(bloomline_add_batch(local, bloomline_keys_slice(old_keys, 0, 9), NULL));
     expect_same_bytes(reader, local);
-    expect_no_litter(pusher);
+    expect_no_litter(&server, pusher);
     bloomline_redis_close(reader);
     bloomline_redis_close(writer);
     bloomline_redis_close(pusher);
@@ -102,7 +94,7 @@ TEST(a_push_cut_at_any_command_leaves_one_whole_filter) {
     unsigned cuts = 0, switches = 0;
     for (bool cut = true; cut; cuts++) {
         CHECK_DONE(reader, bloomline_redis_push(reader, old));
-        expect_no_litter(reader);
+        expect_no_litter(&server, reader);
         const uint64_t before = generation_of(reader);
         bloomline_redis *pusher = open_shared(proxy.url);
         proxy_set(&proxy, (struct proxy_rule){.skip = cuts, .times = UINT_MAX, .hangs_up = true});
@@ -139,6 +131,20 @@ TEST(drop_removes_what_an_interrupted_push_left) {
     server_stop(&server);
 }
 
+TEST(a_sweep_ends_whatever_the_catalog_holds) {
+    server_start(&server, false);
+    bloomline_redis *redis = fill_shared(server.url, 1000, 0.01, random_keys(0));
+    for (int i = 0; i < 40; i++) {
+        server_do(&server, "HSET bloomline:{test} %s 2", text_of("retired:%016x", i));
+        const char *with_nul = text_of("retired:%014x%c0", i, 0);
+        server_do(&server, "HSET bloomline:{test} %b 2", with_nul, strlen(with_nul) + 2);
+    }
+    CHECK_DONE(redis, bloomline_redis_drop(redis));
+    CHECK_EQUAL(server_do(&server, "HLEN bloomline:{test}")->integer, 40);
+    bloomline_redis_close(redis);
+    server_stop(&server);
+}
+
 static void push_repeatedly(const void *filter, unsigned times) {
     bloomline_redis *redis = open_shared(server.url);
     while (times--) {
@@ -166,126 +172,9 @@ TEST(racing_pushes_never_show_a_partial_filter) {
     }
     finish_child(first);
     finish_child(second);
-    expect_no_litter(redis);
+    expect_no_litter(&server, redis);
     bloomline_redis_close(redis);
     bloomline_free(small);
     bloomline_free(large);
-    server_stop(&server);
-}
-
-/* ---- The stored format ---- */
-
-/* The file holds the commands that store a filter of capacity 200, rate 0.0001 and seed 5, in
- * shards of 3 blocks, with the keys "key-0" to "key-199". */
-static bloomline_redis *load_golden(void) {
-    size_t size;
-    const uint8_t *commands = test_read_file(golden_path("redis-1.resp"), &size);
-    redisAppendFormattedCommand(server.admin, (const char *)commands, size);
-    redisAppendCommand(server.admin, "PING");
-    for (bool last = false; !last;) {
-        redisReply *reply;
-        CHECK(redisGetReply(server.admin, (void **)&reply) == REDIS_OK);
-        CHECK(reply->type != REDIS_REPLY_ERROR);
-        last = reply->str && strcmp(reply->str, "PONG") == 0;
-        freeReplyObject(reply);
-    }
-    bloomline_redis *redis;
-    CHECK_OK(bloomline_redis_open(&redis, server.url, "golden {1}", NULL, NULL, 0));
-    return redis;
-}
-
-TEST(the_golden_keys_are_read_written_and_dropped) {
-    server_start(&server, false);
-    bloomline_redis *redis = load_golden();
-    bloomline_info info = BLOOMLINE_INFO_INIT;
-    info.capacity = 200, info.fpr = 0.0001, info.seed = 5, info.bytes = 640, info.probes = 2;
-    bloomline_filter *local;
-    CHECK_OK(bloomline_create_like(&local, &info, NULL));
-    for (int i = 0; i < 200; i++) {
-        const char *key = text_of("key-%d", i);
-        expect_all_found(redis, bloomline_keys_fixed(key, strlen(key), strlen(key), 1));
-        CHECK_OK(bloomline_add(local, key, strlen(key)));
-    }
-    expect_same_bytes(redis, local);
-    const bloomline_keys more = random_keys(10);
-    CHECK_DONE(redis, bloomline_redis_add_batch(redis, more, NULL));
-    CHECK_OK(bloomline_add_batch(local, more, NULL));
-    expect_same_bytes(redis, local);
-    CHECK_DONE(redis, bloomline_redis_drop(redis));
-    CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, 0);
-    bloomline_redis_close(redis);
-    bloomline_free(local);
-    server_stop(&server);
-}
-
-TEST(changed_parameters_are_refused_and_can_be_dropped) {
-    server_start(&server, false);
-    const bloomline_keys keys = random_keys(10);
-    bloomline_redis *redis = fill_shared(server.url, 1000, 0.01, keys);
-    char *record = (char *)text_of("%s", server_do(&server, "HGET bloomline:{test} filter")->str);
-    for (size_t i = 0, size = strlen(record); i < size; i++) {
-        server_do(&server, "HSET bloomline:{test} filter %b", record, i);
-        CHECK(bloomline_redis_add_batch(redis, keys, NULL) != BLOOMLINE_OK);
-        record[i] ^= 1;
-        server_do(&server, "HSET bloomline:{test} filter %s", record);
-        CHECK(bloomline_redis_add_batch(redis, keys, NULL) != BLOOMLINE_OK);
-        record[i] ^= 1;
-    }
-    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_CORRUPT, "damaged");
-    server_do(&server, "HSET bloomline:{test} filter %s", "bloomline-redis 2 anything");
-    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_VERSION, "later release");
-    CHECK_DONE(redis, bloomline_redis_drop(redis));
-    CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, 0);
-
-    server_do(&server, "SET bloomline:{test} other");
-    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_FORMAT, "not a filter");
-    CHECK_STATUS(bloomline_redis_drop(redis), BLOOMLINE_ERROR_FORMAT);
-    bloomline_redis_close(redis);
-    server_stop(&server);
-}
-
-/* ---- Memory ---- */
-
-static bloomline_status use_every_call(bloomline_redis **redis, bloomline_filter *local,
-                                       bloomline_keys keys, uint64_t *bitmap) {
-    bloomline_filter *pulled = NULL;
-    bloomline_fill fill = BLOOMLINE_FILL_INIT;
-    size_t hits = keys.count;
-    bloomline_status status = bloomline_redis_open(redis, server.url, "test", NULL, NULL, 0);
-    if (!status) status = bloomline_redis_create(*redis, 100000, 0.01, NULL, NULL);
-    if (!status) status = bloomline_redis_test_and_add_batch(*redis, keys, bitmap, NULL);
-    if (!status) status = bloomline_redis_contains_batch(*redis, keys, bitmap, &hits);
-    if (!status) status = bloomline_redis_push(*redis, local);
-    if (!status) status = bloomline_redis_pull(*redis, &pulled, NULL);
-    if (!status) status = bloomline_redis_estimate(*redis, &fill);
-    if (!status) status = bloomline_redis_drop(*redis);
-    CHECK_EQUAL(hits, keys.count);
-    bloomline_free(pulled);
-    return status;
-}
-
-TEST(any_allocation_may_fail) {
-    server_start(&server, false);
-    const bloomline_keys keys = random_keys(100);
-    bloomline_filter *local = fill_local(100000, 0.01, keys);
-    uint64_t *bitmap = new_bitmap(keys);
-    size_t successes = 0;
-    for (bool failed = true; failed; successes++) {
-        bloomline_redis *redis;
-        server_do(&server, "FLUSHALL");
-        failing_alloc_arm(successes);
-        const bloomline_status status = use_every_call(&redis, local, keys, bitmap);
-        failed = failing_alloc_disarm();
-        CHECK_THAT(!status || (failed && status == BLOOMLINE_ERROR_MEMORY), "%zu: %s", successes,
-                   bloomline_redis_message(redis));
-        if (redis) {
-            CHECK_DONE(redis, bloomline_redis_push(redis, local));
-            expect_all_found(redis, keys);
-            expect_no_litter(redis);
-        }
-        bloomline_redis_close(redis);
-    }
-    CHECK(successes > 50);
-    bloomline_free(local);
     server_stop(&server);
 }

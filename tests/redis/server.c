@@ -43,7 +43,7 @@ static _Noreturn void become_server(const struct server *server) {
             "repl-diskless-sync-delay 0\n",
             server->port);
     if (server->bus_port)
-        fprintf(settings, "cluster-enabled yes\ncluster-port %d\ncluster-node-timeout 2000\n",
+        fprintf(settings, "cluster-enabled yes\ncluster-port %d\ncluster-node-timeout 20000\n",
                 server->bus_port);
     fclose(settings);
     execlp(server_program(), server_program(), "server.conf", NULL);
@@ -84,6 +84,11 @@ void server_start(struct server *server, bool cluster_node) {
         require(tries < PORT_TRIES, "cannot start", server_program());
     }
     snprintf(server->url, sizeof server->url, "redis://127.0.0.1:%d", server->port);
+}
+
+void server_freeze(struct server *server) {
+    kill(server->pid, SIGSTOP);
+    waitpid(server->pid, NULL, WUNTRACED);
 }
 
 void server_kill(struct server *server) {

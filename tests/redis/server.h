@@ -24,6 +24,9 @@ int listen_on_loopback(int *port);
 
 void server_start(struct server *server, bool cluster_node);
 
+/* Makes it silent until SIGCONT. */
+void server_freeze(struct server *server);
+
 /* A crash, and a start on the same port and files. */
 void server_kill(struct server *server);
 void server_restart(struct server *server);

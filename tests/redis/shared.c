@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "redis/handle.h"
+
 void check_redis(const char *file, int line, const bloomline_redis *redis, bloomline_status actual,
                  bloomline_status expected, const char *text) {
     const char *message = bloomline_redis_message(redis);
@@ -17,7 +19,7 @@ void check_redis(const char *file, int line, const bloomline_redis *redis, bloom
 
 bloomline_redis *open_shared_with(const char *url, bloomline_redis_options options) {
     options.struct_size = sizeof options;
-    if (!options.timeout_ms) options.timeout_ms = 30000;
+    if (!options.timeout_ms) options.timeout_ms = LONG_TIMEOUT_MS;
     if (!options.shard_size) options.shard_size = SMALL_SHARD;
     bloomline_redis *redis;
     CHECK_OK(bloomline_redis_open(&redis, url, "test", &options, NULL, 0));
@@ -26,6 +28,17 @@ bloomline_redis *open_shared_with(const char *url, bloomline_redis_options optio
 
 bloomline_redis *open_shared(const char *url) {
     return open_shared_with(url, (bloomline_redis_options){0});
+}
+
+bloomline_redis *open_named(const char *url, const char *name) {
+    const bloomline_redis_options options = {sizeof options, .timeout_ms = LONG_TIMEOUT_MS};
+    bloomline_redis *redis;
+    CHECK_OK(bloomline_redis_open(&redis, url, name, &options, NULL, 0));
+    return redis;
+}
+
+void set_timeout(bloomline_redis *redis, uint32_t timeout_ms) {
+    redis->cluster.access.timeout_ms = timeout_ms;
 }
 
 bloomline_redis *fill_shared(const char *url, uint64_t capacity, double fpr, bloomline_keys keys) {
@@ -91,6 +104,13 @@ void expect_same_bytes(bloomline_redis *redis, const bloomline_filter *local) {
     CHECK_OK(bloomline_save_buffer(pulled, files + size, size));
     CHECK(memcmp(files, files + size, size) == 0);
     bloomline_free(pulled);
+}
+
+void expect_no_litter(struct server *server, bloomline_redis *redis) {
+    bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
+    CHECK_DONE(redis, bloomline_redis_describe(redis, &info));
+    CHECK_EQUAL(server_do(server, "DBSIZE")->integer, info.shards + 1);
+    CHECK_EQUAL(server_do(server, "HLEN bloomline:{test}")->integer, 2);
 }
 
 pid_t start_child(void (*body)(const void *context, unsigned index), const void *context,

@@ -8,7 +8,8 @@
 #include "check.h"
 #include "server.h"
 
-enum { SMALL_SHARD = 16 << 10 };
+/* Calls get a timeout that a busy machine does not reach, unless they are meant to reach it. */
+enum { SMALL_SHARD = 16 << 10, LONG_TIMEOUT_MS = 60000, SHORT_TIMEOUT_MS = 1500 };
 
 #define CHECK_REDIS(redis, call, expected, text)                                                   \
     check_redis(__FILE__, __LINE__, redis, call, expected, text)
@@ -18,9 +19,15 @@ enum { SMALL_SHARD = 16 << 10 };
 void check_redis(const char *file, int line, const bloomline_redis *redis, bloomline_status actual,
                  bloomline_status expected, const char *text);
 
-/* Members left out get small shards, and a timeout that a busy machine does not reach. */
+/* Members left out get small shards and the long timeout. */
 bloomline_redis *open_shared_with(const char *url, bloomline_redis_options options);
 bloomline_redis *open_shared(const char *url);
+
+/* Another name than "test", with shards of the default size. */
+bloomline_redis *open_named(const char *url, const char *name);
+
+/* Users cannot do this, but a test must show that one and the same handle recovers. */
+void set_timeout(bloomline_redis *redis, uint32_t timeout_ms);
 
 /* Opens, creates and adds. */
 bloomline_redis *fill_shared(const char *url, uint64_t capacity, double fpr, bloomline_keys keys);
@@ -40,6 +47,9 @@ void expect_lookup_fault(bloomline_redis *redis, bloomline_keys keys, bloomline_
 
 /* A pull saves to the same file as `local`. */
 void expect_same_bytes(bloomline_redis *redis, const bloomline_filter *local);
+
+/* The server holds the serving generation and nothing else. */
+void expect_no_litter(struct server *server, bloomline_redis *redis);
 
 /* Runs `body` in a child process, which must pass its checks. */
 pid_t start_child(void (*body)(const void *context, unsigned index), const void *context,

@@ -1,0 +1,94 @@
+/* Opening a node's connection: the socket, TLS, the login and the database. */
+#include "redis/node.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static bloomline_status open_socket(struct blm_node *node, int64_t deadline) {
+    const struct blm_endpoint *to = &node->endpoint;
+    const int wait_ms = blm_time_left(deadline) | 1;
+    const struct timeval wait = {wait_ms / 1000, wait_ms % 1000 * 1000};
+    redisContext *context = to->port ? redisConnectWithTimeout(to->host, to->port, wait)
+                                     : redisConnectUnixWithTimeout(to->host, wait);
+    if (!context) return blm_node_out_of_memory(node);
+    if (context->err) {
+        const bloomline_status status = BLM_NODE_FAULT(
+            node, blm_time_left(deadline) ? BLOOMLINE_ERROR_CONNECTION : BLOOMLINE_ERROR_TIMEOUT,
+            "cannot connect: %s", context->errstr);
+        redisFree(context);
+        return status;
+    }
+    if (to->port) redisEnableKeepAlive(context);
+    node->socket = redisFreeKeepFd(context);
+    fcntl(node->socket, F_SETFD, FD_CLOEXEC);
+    fcntl(node->socket, F_SETFL, O_NONBLOCK);
+    if ((node->reader = blm_reader_new())) return BLOOMLINE_OK;
+    close(node->socket);
+    return blm_node_out_of_memory(node);
+}
+
+/* A cluster often names its nodes by address, while their certificate names the URL's host. */
+static bloomline_status start_tls(struct blm_node *node, int64_t deadline) {
+    const char *host = node->endpoint.host, *url_host = node->access->url.endpoint.host;
+    node->secure = blm_secure_new(node->access->trust, &node->socket, host);
+    if (!node->secure) return blm_node_out_of_memory(node);
+    struct pollfd interest = {.fd = node->socket};
+    const char *problem = NULL;
+    while (blm_secure_handshake(node->secure, host, url_host, &interest.events, &problem) != 0) {
+        if (problem)
+            return BLM_NODE_FAULT(node, BLOOMLINE_ERROR_CONNECTION, "TLS failed: %s", problem);
+        if (blm_node_wait(node, &interest, 1, deadline))
+            return BLM_NODE_FAULT(node, BLOOMLINE_ERROR_TIMEOUT, "%s",
+                                  "timed out in the TLS handshake; does this port speak TLS?");
+    }
+    return BLOOMLINE_OK;
+}
+
+/* An error can quote its command, password and all, so only known harmless ones are shown. */
+static bloomline_status login_refusal(struct blm_node *node, const redisReply *error) {
+    if (blm_reply_says(error, "DENIED Redis") || blm_reply_says(error, "ERR max number of clients"))
+        return blm_node_refusal(node, error);
+    return BLM_NODE_FAULT(node, BLOOMLINE_ERROR_DENIED, "%s",
+                          strstr(error->str, "without any password configured")
+                              ? "a password was given, but the server has none"
+                              : "the server refused the user name or the password");
+}
+
+static bloomline_status confirm(struct blm_node *node, int64_t deadline,
+                                bloomline_status (*refusal)(struct blm_node *,
+                                                            const redisReply *)) {
+    redisReply *reply;
+    bloomline_status status = blm_node_call(node, deadline, &reply);
+    if (status) return status;
+    if (reply->type == REDIS_REPLY_ERROR) status = refusal(node, reply);
+    freeReplyObject(reply);
+    return status;
+}
+
+static bloomline_status log_in(struct blm_node *node, int64_t deadline) {
+    const struct blm_redis_url *url = &node->access->url;
+    if (*url->user || *url->password) {
+        blm_resp_command(&node->out, "AUTH", *url->user ? 2 : 1);
+        if (*url->user) blm_resp_text(&node->out, url->user);
+        blm_resp_text(&node->out, url->password);
+        const bloomline_status status = confirm(node, deadline, login_refusal);
+        if (status) return status;
+    }
+    if (url->database == 0) return BLOOMLINE_OK;
+    blm_resp_command(&node->out, "SELECT", 1);
+    blm_resp_number(&node->out, url->database);
+    return confirm(node, deadline, blm_node_refusal);
+}
+
+/* Finding a closed connection before sending spares a request that must not be repeated. */
+bloomline_status blm_node_connect(struct blm_node *node, int64_t deadline) {
+    if (node->reader && blm_node_is_quiet(node)) return BLOOMLINE_OK;
+    blm_node_close(node);
+    bloomline_status status = open_socket(node, deadline);
+    if (!status && node->access->trust) status = start_tls(node, deadline);
+    if (!status) status = log_in(node, deadline);
+    node->suspect = status != BLOOMLINE_OK;
+    if (status) blm_node_close(node);
+    return status;
+}

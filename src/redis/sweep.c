@@ -1,0 +1,90 @@
+#include "redis/sweep.h"
+
+#include "redis/catalog.h"
+
+enum { SWEPT_AT_ONCE = 16 };
+
+struct retired {
+    bloomline_redis *redis;
+    char field[sizeof "retired:0123456789abcdef"];
+    uint64_t generation;
+    size_t shards;
+};
+
+struct sweep {
+    bloomline_redis *redis;
+    struct retired found[SWEPT_AT_ONCE];
+    size_t count;
+};
+
+static size_t encode_list(void *context, const struct blm_attempt *attempt) {
+    (void)context;
+    blm_resp_command(attempt->out, "HGETALL", 1);
+    blm_resp_text(attempt->out, attempt->key);
+    return 0;
+}
+
+static bloomline_status accept_list(void *context, size_t request, redisReply *const *replies) {
+    (void)request;
+    struct sweep *sweep = context;
+    const redisReply *list = replies[0];
+    if (list->type != REDIS_REPLY_ARRAY) return blm_catalog_wrong_reply(sweep->redis, list);
+    for (size_t i = 0; i + 1 < list->elements && sweep->count < SWEPT_AT_ONCE; i += 2) {
+        const redisReply *field = list->element[i], *value = list->element[i + 1];
+        struct retired *next = &sweep->found[sweep->count];
+        if (!field->str || !value->str || strlen(field->str) != field->len ||
+            field->len != sizeof next->field - 1 ||
+            !blm_retired_parse(field->str, value->str, &next->generation, &next->shards))
+            continue;
+        next->redis = sweep->redis;
+        memcpy(next->field, field->str, sizeof next->field);
+        sweep->count++;
+    }
+    return BLOOMLINE_OK;
+}
+
+static void name_retired_shard(void *context, size_t shard, char out[BLM_KEY_SIZE]) {
+    const struct retired *retired = context;
+    blm_shard_key(retired->redis->name, retired->generation, shard, out);
+}
+
+static size_t encode_unlink(void *context, const struct blm_attempt *attempt) {
+    (void)context;
+    blm_resp_command(attempt->out, "UNLINK", 1);
+    blm_resp_text(attempt->out, attempt->key);
+    return 0;
+}
+
+static size_t encode_forget(void *context, const struct blm_attempt *attempt) {
+    blm_resp_command(attempt->out, "HDEL", 2);
+    blm_resp_text(attempt->out, attempt->key);
+    blm_resp_text(attempt->out, ((const struct retired *)context)->field);
+    return 0;
+}
+
+static bloomline_status delete_generation(struct retired *retired) {
+    const struct blm_job unlink = {.context = retired,
+                                   .requests = retired->shards,
+                                   .name_key = name_retired_shard,
+                                   .encode = encode_unlink};
+    const struct blm_job forget = {.context = retired,
+                                   .requests = 1,
+                                   .name_key = blm_catalog_name_key,
+                                   .encode = encode_forget};
+    const bloomline_status status = blm_exchange(&retired->redis->cluster, &unlink);
+    return status ? status : blm_exchange(&retired->redis->cluster, &forget);
+}
+
+bloomline_status blm_sweep(bloomline_redis *redis) {
+    struct sweep sweep = {.redis = redis, .count = SWEPT_AT_ONCE};
+    const struct blm_job list = {&sweep,      1,          false, false, blm_catalog_name_key,
+                                 encode_list, accept_list};
+    bloomline_status status = BLOOMLINE_OK;
+    while (!status && sweep.count == SWEPT_AT_ONCE) {
+        sweep.count = 0;
+        status = blm_exchange(&redis->cluster, &list);
+        for (size_t i = 0; !status && i < sweep.count; i++)
+            status = delete_generation(&sweep.found[i]);
+    }
+    return status;
+}

@@ -1,0 +1,10 @@
+/* Deleting the generations that the catalog lists as retired. */
+#ifndef BLM_REDIS_SWEEP_H
+#define BLM_REDIS_SWEEP_H
+
+#include "redis/handle.h"
+
+/* A generation stays listed until its shards are gone, so any client can finish a failed sweep. */
+bloomline_status blm_sweep(bloomline_redis *redis);
+
+#endif

@@ -1,0 +1,71 @@
+/* The stored format: the golden keys, and damage to the record. */
+#include "shared.h"
+
+static struct server server;
+
+/* The file holds the commands that store a filter of capacity 200, rate 0.0001 and seed 5, in
+ * shards of 3 blocks, with the keys "key-0" to "key-199". */
+static bloomline_redis *load_golden(void) {
+    size_t size;
+    const uint8_t *commands = test_read_file(golden_path("redis-1.resp"), &size);
+    redisAppendFormattedCommand(server.admin, (const char *)commands, size);
+    redisAppendCommand(server.admin, "PING");
+    for (bool last = false; !last;) {
+        redisReply *reply;
+        CHECK(redisGetReply(server.admin, (void **)&reply) == REDIS_OK);
+        CHECK(reply->type != REDIS_REPLY_ERROR);
+        last = reply->str && strcmp(reply->str, "PONG") == 0;
+        freeReplyObject(reply);
+    }
+    return open_named(server.url, "golden {1}");
+}
+
+TEST(the_golden_keys_are_read_written_and_dropped) {
+    server_start(&server, false);
+    bloomline_redis *redis = load_golden();
+    bloomline_info info = BLOOMLINE_INFO_INIT;
+    info.capacity = 200, info.fpr = 0.0001, info.seed = 5, info.bytes = 640, info.probes = 2;
+    bloomline_filter *local;
+    CHECK_OK(bloomline_create_like(&local, &info, NULL));
+    for (int i = 0; i < 200; i++) {
+        const char *key = text_of("key-%d", i);
+        expect_all_found(redis, bloomline_keys_fixed(key, strlen(key), strlen(key), 1));
+        CHECK_OK(bloomline_add(local, key, strlen(key)));
+    }
+    expect_same_bytes(redis, local);
+    const bloomline_keys more = random_keys(10);
+    CHECK_DONE(redis, bloomline_redis_add_batch(redis, more, NULL));
+    CHECK_OK(bloomline_add_batch(local, more, NULL));
+    expect_same_bytes(redis, local);
+    CHECK_DONE(redis, bloomline_redis_drop(redis));
+    CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, 0);
+    bloomline_redis_close(redis);
+    bloomline_free(local);
+    server_stop(&server);
+}
+
+TEST(changed_parameters_are_refused_and_can_be_dropped) {
+    server_start(&server, false);
+    const bloomline_keys keys = random_keys(10);
+    bloomline_redis *redis = fill_shared(server.url, 1000, 0.01, keys);
+    char *record = (char *)text_of("%s", server_do(&server, "HGET bloomline:{test} filter")->str);
+    for (size_t i = 0, size = strlen(record); i < size; i++) {
+        server_do(&server, "HSET bloomline:{test} filter %b", record, i);
+        CHECK(bloomline_redis_add_batch(redis, keys, NULL) != BLOOMLINE_OK);
+        record[i] ^= 1;
+        server_do(&server, "HSET bloomline:{test} filter %s", record);
+        CHECK(bloomline_redis_add_batch(redis, keys, NULL) != BLOOMLINE_OK);
+        record[i] ^= 1;
+    }
+    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_CORRUPT, "damaged");
+    server_do(&server, "HSET bloomline:{test} filter %s", "bloomline-redis 2 anything");
+    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_VERSION, "later release");
+    CHECK_DONE(redis, bloomline_redis_drop(redis));
+    CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, 0);
+
+    server_do(&server, "SET bloomline:{test} other");
+    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_FORMAT, "not a filter");
+    CHECK_STATUS(bloomline_redis_drop(redis), BLOOMLINE_ERROR_FORMAT);
+    bloomline_redis_close(redis);
+    server_stop(&server);
+}
