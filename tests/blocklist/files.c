@@ -1,6 +1,8 @@
 /* The stored format, damaged files, bad arguments and failing allocations. */
 #include <errno.h>
+#include <jansson.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "failing_alloc.h"
 #include "fixture.h"
@@ -144,6 +146,8 @@ TEST(bad_arguments_fail_and_never_read_as_not_listed) {
 
 TEST(every_allocation_may_fail) {
     const char *text = golden_text(), *path = golden_path("blocklist-v1.blb");
+    const char *saved = test_path("saved");
+    json_set_alloc_funcs(malloc, free); /* this program's malloc, which can fail */
     for (int exact = 0; exact < 2; exact++) {
         const bloomline_blocklist_build_options options = {sizeof options, exact ? 0 : 1e-6};
         bool failed = true;
@@ -154,10 +158,10 @@ TEST(every_allocation_may_fail) {
             failing_alloc_arm(successes);
             RETRY(bloomline_blocklist_builder_create(&builder));
             RETRY(add_list(builder, "csv", "id,ip\n1,192.0.2.1\n", 0, "ip"));
-            RETRY(add_list(builder, "json", "{\"ip\": \"192.0.2.1\"}\n", 0, "ip"));
+            RETRY(add_list(builder, "json", "{\"ip\": [\"::ffff:192.0.2.1\"], \"n\": 1}", 0, "ip"));
             RETRY(add_list(builder, "plain", text, 0, NULL));
             RETRY(bloomline_blocklist_build(&built, builder, &options));
-
+            RETRY(bloomline_blocklist_save(built, saved));
             RETRY(bloomline_blocklist_load(&loaded, path, NULL));
             RETRY(bloomline_blocklist_map(&mapped, path, NULL));
             failed = failing_alloc_disarm();

@@ -1,4 +1,5 @@
 /* JSON lines: one object a line, with the entries in a string or an array of strings. */
+#include <errno.h>
 #include <jansson.h>
 
 #include "net/blocklist/reading.h"
@@ -23,13 +24,38 @@ static void read_value(struct blm_reading *reading, const json_t *value, struct 
         blm_skip(reading, "the column is not a string", line);
 }
 
+struct source {
+    struct blm_text rest;
+    bool out_of_memory;
+};
+
+/* Short of memory, Jansson blames the syntax or drops a byte of a string. Only errno tells, until
+ * the next number clears it. So a piece ends at a quote, and errno is read after every string. */
+static size_t next_piece(void *to, size_t room, void *context) {
+    struct source *source = context;
+    source->out_of_memory |= errno == ENOMEM;
+    if (source->out_of_memory) return 0;
+    struct blm_text piece = blm_head(source->rest, room);
+    piece = blm_head(piece, blm_find(piece, '"') + 1);
+    memcpy(to, piece.at, piece.size);
+    source->rest = blm_from(source->rest, piece.size);
+    return piece.size;
+}
+
+static json_t *parse(struct blm_reading *reading, struct blm_text line) {
+    struct source source = {line, false};
+    errno = 0;
+    json_t *value =
+        json_load_callback(next_piece, &source, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    if (!source.out_of_memory && errno != ENOMEM) return value;
+    reading->status = BLOOMLINE_ERROR_MEMORY;
+    json_decref(value);
+    return NULL;
+}
+
 bool blm_read_json_line(struct blm_reading *reading, struct blm_text line) {
-    json_error_t error;
-    json_t *object =
-        json_loadb(line.at, line.size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+    json_t *object = parse(reading, line);
     if (!object) {
-        if (json_error_code(&error) == json_error_out_of_memory || !error.text[0])
-            reading->status = BLOOMLINE_ERROR_MEMORY;
         blm_skip(reading, "not one whole JSON object", line);
         return true;
     }
