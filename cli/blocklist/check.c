@@ -1,5 +1,6 @@
 /* bloomline check: prints the addresses, names and URLs that a blocklist lists. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "bloomline/blocklist.h"
 #include "commands.h"
@@ -49,6 +50,12 @@ static bool print_explained_lines(void *context, const struct line_batch *batch)
     return true;
 }
 
+static bloomline_status open_blocklist(bloomline_blocklist **out, const char *path) {
+    struct stat file;
+    const bool is_pipe = stat(path, &file) == 0 && S_ISFIFO(file.st_mode);
+    return (is_pipe ? bloomline_blocklist_load : bloomline_blocklist_map)(out, path, NULL);
+}
+
 int check_main(int argc, char **argv) {
     static const struct cli_usage usage = {
         "check", "BLOCKLIST [OPTIONS] [TEXT...]",
@@ -72,7 +79,7 @@ int check_main(int argc, char **argv) {
     }
 
     const char *path = operands.items[0];
-    const bloomline_status status = bloomline_blocklist_map(&check.blocklist, path, NULL);
+    const bloomline_status status = open_blocklist(&check.blocklist, path);
     if (status == BLOOMLINE_ERROR_FORMAT)
         return fail("%s: not a blocklist; make one with 'bloomline compile'", path);
     if (status != BLOOMLINE_OK) return fail_status(path, status);

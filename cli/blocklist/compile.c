@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "bloomline/blocklist.h"
 #include "commands.h"
@@ -56,7 +57,17 @@ static void on_notice(void *context, const bloomline_notice *notice) {
     fputs(notice->text_size > SHOWN ? "...\n" : "\n", stderr);
 }
 
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static bool add_list(struct compilation *job, const char *path, bool allows) {
+    if (is_same_file(path, job->output)) {
+        fail("%s: the output would overwrite this list", path);
+        return false;
+    }
     bloomline_list_options options = BLOOMLINE_LIST_OPTIONS_INIT;
     options.flags = (allows ? BLOOMLINE_LIST_ALLOW : 0) | (job->strict ? BLOOMLINE_LIST_STRICT : 0);
     options.columns = job->columns.items;
@@ -135,14 +146,14 @@ static int parse_and_compile(struct compilation *job, int argc, char **argv) {
         1, SIZE_MAX};
     const struct cli_option options[] = {
         {'o', "output", "BLOCKLIST", "write this file", parse_text, &job->output},
-        {0, "allow", "LIST", "never match what LIST holds (may be repeated)", parse_another_text,
+        {0, "allow", "LIST", "never match what LIST holds (repeatable)", parse_another_text,
          &job->allow_lists},
-        {0, "column", "NAME", "read this column of CSV and JSON lines (may be repeated)",
+        {0, "column", "NAME", "CSV column (name or number) or JSON key (repeatable)",
          parse_another_text, &job->columns},
         {0, "strict", NULL, "fail if anything is skipped", parse_flag, &job->strict},
-        {0, "filter-only", NULL, "keep names and URLs in a filter alone: small, not exact",
-         parse_flag, &job->filter_only},
-        {'p', "rate", "RATE", "false hits a lookup with --filter-only (default: 1e-6)", parse_rate,
+        {0, "filter-only", NULL, "no exact table of names and URLs: small, inexact", parse_flag,
+         &job->filter_only},
+        {'p', "rate", "RATE", "--filter-only's false hits a lookup (default: 1e-6)", parse_rate,
          &job->rate},
         {'q', "quiet", NULL, "report only errors", parse_flag, &job->quiet},
         {0}};

@@ -52,9 +52,25 @@ TEST(csv_without_a_chosen_column_is_an_error_and_not_a_misreading) {
     CHECK_NOTICE("skip 2: looks like CSV");
 }
 
+TEST(rows_without_a_header_that_pass_for_urls_get_a_warning) {
+    compile("# url,status\nhttp://a.example/x,online\nhttp://a.example/y,offline\n");
+    CHECK_NOTICE("if this is CSV");
+    compile("a.example/1,2\na.example/3;4\na.example/5\na.example/6\n");
+    CHECK_TEXT(notices, "");
+}
+
+TEST(a_row_that_starts_like_a_comment_gets_a_warning) {
+    CHECK_EQUAL(entry_count(compile_column("url", "n,url\n#1,a.example\n2,b.example\n")), 1);
+    CHECK_NOTICE("warning 2: rows that start with #");
+    compile_column("url", "n,url\n1,a.example\n# so far, so good.\n!2,b.example\n");
+    CHECK_NOTICE("warning 4: rows that start with #");
+}
+
 TEST(a_plain_list_is_still_read_beside_feeds) {
-    CHECK_EQUAL(entry_count(compile_column("url", "0.0.0.0 a.example\n192.0.2.0/24 ; x, y\n")), 2);
+    const char *text = "# URL\n0.0.0.0 a.example\n192.0.2.0/24 ; x, y\nhttp://b.example/x;y\n";
+    CHECK_VERDICT(compile_column("url", text), "b.example/x;y", "b.example/x;y");
     CHECK_NOTICE("plain list");
+    CHECK_OK(try_list(text, BLOOMLINE_LIST_STRICT, "url"));
 }
 
 TEST(faulty_rows_are_skipped_with_their_line) {

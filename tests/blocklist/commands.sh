@@ -14,6 +14,7 @@ test_check_prints_listed_lines_unchanged_and_exits_like_grep() {
     expect_equal "$(bloomline check -v compiled <texts)" good.example
     expect_equal "$(bloomline check -c compiled texts texts)" 4
     expect_exit 1 bloomline check compiled <<<good.example
+    expect_equal "$(bloomline check -c <(cat compiled) texts)" 2
 }
 
 test_explain_names_the_entry_and_its_list() {
@@ -77,6 +78,7 @@ test_errors_name_their_cause() {
     expect_error "longer than 1 MiB" bloomline compile -o compiled <(tr '\0' x </dev/zero || true)
     [[ ! -e compiled ]] || fail "a failed compile left a file"
     expect_error "No such file" bloomline compile -o missing/compiled list
+    expect_error "would overwrite" bloomline compile -o list ./list
     expect_error "not a blocklist" bloomline check list list
     expect_error "compiled blocklist" bloomline compile -o compiled "$GOLDEN/blocklist-v1.blb"
     head -c 1000 "$GOLDEN/blocklist-v1.blb" >short

@@ -88,6 +88,8 @@ TEST(what_is_no_entry_is_skipped_with_its_reason) {
                                            {"ad*.example", "pattern"},
                                            {"*", "pattern"},
                                            {"-miner.js", "pattern"},
+                                           {".pw.", "pattern"},
+                                           {".zip", "pattern"},
                                            {"192.0.2.*", "pattern"},
                                            {"com##.banner", "hides"},
                                            {"a.example##div > a.example", "hides"},
@@ -167,6 +169,7 @@ TEST(risky_entries_are_taken_with_one_warning) {
                                            {"126.0.0.0/7\n127.0.0.1", "loopback"},
                                            {"fc00::/7\n::1", "private"},
                                            {"||zip^\n*.mov", "top-level"},
+                                           {"http://zip/\n.mov", "top-level"},
                                            {"198.051.100.1\n198.051.100.2", "decimal"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         CHECK_EQUAL(entry_count(compile(cases[i][0])), 2);
@@ -194,6 +197,19 @@ TEST(line_ends_marks_quotes_and_case_change_nothing) {
     }
 }
 
+TEST(what_pasting_puts_around_a_text_changes_nothing) {
+    const char *const wraps[][2] = {
+        {"\"", "\""}, {"\xEF\xBB\xBF", " "}, {"\xC2\xA0 ", " \xC2\xA0\xC2\xA0"}};
+    const char *const entries[] = {"a.example", "a.example/x,y", "192.0.2.1", "2001:db8::1"};
+    for (size_t i = 0; i < COUNT_OF(wraps); i++) {
+        for (size_t j = 0; j < COUNT_OF(entries); j++) {
+            const char *wrapped = repeat(wraps[i][0], entries[j], 1, wraps[i][1]);
+            CHECK_VERDICT(compile(wrapped), entries[j], entries[j]);
+            CHECK_VERDICT(compile(entries[j]), wrapped, entries[j]);
+        }
+    }
+}
+
 TEST(lines_are_counted_across_reads) {
     compile(repeat("", "192.0.2.1\r\n", 100000, "Title"));
     CHECK_NOTICE("skip 100001: ");
@@ -215,6 +231,7 @@ TEST(a_file_that_is_no_list_is_refused_by_name) {
     }
     CHECK_VERDICT(compile(""), "a.example", "-");
     CHECK_VERDICT(compile("\r\n\n"), "192.0.2.1", "-");
+    CHECK_TEXT(notices, "warning 0: the list is empty\n");
 }
 
 TEST(limits_are_exact_and_named) {

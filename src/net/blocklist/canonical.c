@@ -125,7 +125,7 @@ static bool canonicalize_url(struct blm_canonical *out, struct blm_text text, un
 
 bool blm_canonicalize_text(struct blm_canonical *out, char *room, struct blm_text text) {
     out->text = room;
-    return canonicalize_url(out, blm_trim(text), BLM_HOST_IDNA);
+    return canonicalize_url(out, blm_unwrap(text), BLM_HOST_IDNA);
 }
 
 /* A DNS label may hold any byte, so here no slash or '@' ends the name. */

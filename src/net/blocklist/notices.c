@@ -20,7 +20,10 @@ void blm_warn(struct blm_reading *reading, enum blm_warning warning, struct blm_
         [BLM_WARN_ZERO_PADDED] = "zero-padded octets are read as decimal",
         [BLM_WARN_TOP_LEVEL] = "the list blocks a whole top-level domain",
         [BLM_WARN_NO_COLUMN] = "no header names the column, so this was read as a plain list",
-        [BLM_WARN_METADATA] = "the last line lacks the column, and is taken for metadata"};
+        [BLM_WARN_METADATA] = "the last line lacks the column, and is taken for metadata",
+        [BLM_WARN_EMPTY] = "the list is empty",
+        [BLM_WARN_ROWS_AS_URLS] = "most URLs hold a delimiter; if this is CSV, choose its column",
+        [BLM_WARN_ROW_AS_COMMENT] = "rows that start with #, ; or ! are read as comments"};
     if (reading->warnings_given >> warning & 1) return;
     reading->warnings_given |= 1U << warning;
     notify(reading, BLOOMLINE_NOTICE_WARNING, reasons[warning], text);

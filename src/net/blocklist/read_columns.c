@@ -7,6 +7,8 @@
 
 enum layout { UNKNOWN, AFTER_HEADER, CSV_ROWS, JSON_LINES };
 
+enum header_form { NAMED, IN_COMMENT, NUMBERED };
+
 struct header {
     unsigned char delimiter;
     size_t field_count;
@@ -98,8 +100,9 @@ static struct header parse_header(struct blm_columns *columns, struct blm_text l
 
 /* A title or a banner can name the column too, and so can a row, in a field such as its type. So
  * until rows begin, a line takes the header's place if it is wider or cannot be a row. */
-static bool find_header(struct blm_columns *columns, struct blm_text line, bool by_number) {
-    const struct header header = parse_header(columns, line, by_number);
+static bool find_header(struct blm_columns *columns, struct blm_text line, enum header_form form) {
+    const struct header header = parse_header(columns, line, form == NUMBERED);
+    if (form == IN_COMMENT && header.field_count < 2) return false; /* a heading: "# Domain" */
     if (header.field_count <= columns->header.field_count &&
         (header.field_count < 2 || header.may_be_row))
         return false;
@@ -188,24 +191,43 @@ static bool is_comment(const struct blm_columns *columns, struct blm_text line) 
            (unsigned char)line.at[0] != columns->header.delimiter;
 }
 
+/* "#1,bad.example" may be a row that was struck out, or one whose first field starts so. */
+static void pass_comment(struct blm_columns *columns, struct blm_text line) {
+    if (columns->header.column && blm_has(line, (char)columns->header.delimiter) &&
+        blm_has_any(line, ".:") && !blm_is_one_of(line.at[1], " \t#"))
+        blm_warn(columns->reading, BLM_WARN_ROW_AS_COMMENT, line);
+}
+
+static bool find_header_in_comment(struct blm_columns *columns, struct blm_text line,
+                                   struct blm_text trimmed) {
+    /* A semicolon may instead follow the empty first field of a header. */
+    return (trimmed.at[0] == ';' && !blm_starts_with(trimmed, "; ") &&
+            find_header(columns, line, NAMED)) ||
+           find_header(columns, blm_from(trimmed, 1), IN_COMMENT);
+}
+
+/* Once a list has begun as a plain one, a comma in a URL is part of it. */
+static void read_plain_line(struct blm_reading *reading, struct blm_text line) {
+    if (blm_has_only(line, ",; \t\"")) return;
+    if (reading->entry_count || !blm_has_any(blm_head(line, blm_find_any(line, " \t")), ",;"))
+        blm_read_line(reading, line);
+    else
+        blm_skip(reading, "looks like CSV, but no header above names the column", line);
+}
+
 static void read_line_before_rows(struct blm_columns *columns, struct blm_text line,
                                   struct blm_text trimmed) {
     if (is_comment(columns, trimmed)) {
-        if (columns->reading->entry_count) return;
-        /* A semicolon may instead follow the empty first field of a header. */
-        if (!(trimmed.at[0] == ';' && !blm_starts_with(trimmed, "; ") &&
-              find_header(columns, line, false)))
-            find_header(columns, blm_from(trimmed, 1), false);
-    } else if (blm_starts_with(trimmed, "sep=") || find_header(columns, line, false)) {
+        if (columns->reading->entry_count || !find_header_in_comment(columns, line, trimmed))
+            pass_comment(columns, trimmed);
+    } else if (blm_starts_with(trimmed, "sep=") || find_header(columns, line, NAMED)) {
         /* Excel's hint, or the header itself */
     } else if (trimmed.at[0] == '{') {
         read_json_line(columns, trimmed);
-    } else if (columns->layout == AFTER_HEADER || find_header(columns, line, true)) {
+    } else if (columns->layout == AFTER_HEADER || find_header(columns, line, NUMBERED)) {
         read_row_line(columns, line);
-    } else if (!blm_has_any(blm_head(trimmed, blm_find_any(trimmed, " \t")), ",;")) {
-        blm_read_line(columns->reading, trimmed);
-    } else if (!blm_has_only(trimmed, ",; \t\"")) {
-        blm_skip(columns->reading, "looks like CSV, but no header above names the column", trimmed);
+    } else {
+        read_plain_line(columns->reading, trimmed);
     }
 }
 
@@ -215,7 +237,9 @@ void blm_columns_read_line(struct blm_columns *columns, struct blm_text line) {
         read_row_line(columns, line);
     else if (trimmed.size && columns->layout < CSV_ROWS)
         read_line_before_rows(columns, line, trimmed);
-    else if (trimmed.size && !is_comment(columns, trimmed))
+    else if (trimmed.size && is_comment(columns, trimmed))
+        pass_comment(columns, trimmed);
+    else if (trimmed.size)
         (columns->layout == JSON_LINES ? read_json_line : read_row_line)(columns, line);
 }
 

@@ -23,14 +23,14 @@ static const char *foreign_format(struct blm_text start) {
     if (blm_starts_with(start, "\xFF\xFE") || blm_starts_with(start, "\xFE\xFF") ||
         blm_has(blm_head(start, 64), '\0'))
         return "this is UTF-16 or binary; save it as UTF-8 text";
-    blm_take_prefix(&start, "\xEF\xBB\xBF");
+    blm_take_prefix(&start, BLM_BOM);
     start = blm_trim(start);
     if (blm_starts_with(start, "<!doctype html") || blm_starts_with(start, "<html"))
         return "this is a web page, not a list";
     const bool is_array = blm_take_prefix(&start, "[");
     if (is_array ? blm_has_any(blm_head(blm_trim(start), 1), "{\"")
                  : blm_starts_with(start, "{\n") || blm_starts_with(start, "{\r"))
-        return "this is one JSON document; convert it to JSON lines, as jq -c does";
+        return "this is one JSON document; convert it to JSON lines, as jq -c '.[]' does";
     return NULL;
 }
 
@@ -46,7 +46,7 @@ static void read_line(struct lines *lines, struct blm_text line) {
         blm_refuse(reading, BLOOMLINE_ERROR_LIMIT, "the line is longer than 1 MiB");
         return;
     }
-    blm_take_prefix(&line, "\xEF\xBB\xBF"); /* on any line, since files get joined */
+    blm_take_prefix(&line, BLM_BOM); /* on any line, since files get joined */
     const struct blm_text trimmed = blm_trim(line);
     lines->has_text |= trimmed.size > 0;
     if (lines->columns)
@@ -109,6 +109,9 @@ static void read_stream(struct blm_reading *reading, FILE *stream) {
     reading->line = 0;
     if (lines.has_text && reading->entry_count == 0)
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "no entries found");
+    if (reading->entry_count == 0) blm_warn(reading, BLM_WARN_EMPTY, blm_text_of(""));
+    if (reading->row_like_count > blm_max(1, reading->entry_count / 2))
+        blm_warn(reading, BLM_WARN_ROWS_AS_URLS, blm_text_of(""));
     if (reading->skip_count && (reading->options.flags & BLOOMLINE_LIST_STRICT))
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "entries were skipped, and reading is strict");
 }

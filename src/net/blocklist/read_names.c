@@ -65,6 +65,8 @@ static blm_objection take_form(struct blm_reading *reading, const struct blm_can
     const size_t slashes = is_directory ? count_of(path_and_query_of(form), '/') : 0;
     if (slashes > BLM_MAX_DEPTH || (labels > BLM_MAX_DEPTH && (wildcard || blm_is_url(form))))
         return TOO_DEEP;
+    if (labels == 1 && (wildcard || slashes == 1) && !(reading->origin & BLM_ORIGIN_ALLOWS))
+        blm_warn(reading, BLM_WARN_TOP_LEVEL, host_of(form));
 
     const struct blm_key key = {.origin = reading->origin,
                                 .host_depth = (uint8_t)labels,
@@ -111,10 +113,7 @@ blm_objection blm_take_name(struct blm_reading *reading, struct blm_text name, b
     const size_t last_dot = blm_find_last(host, '.');
     if (host.size && blm_is_digit(host.at[last_dot == host.size ? 0 : last_dot + 1]))
         return "not a valid address or range";
-    objection = take_form(reading, &form, wildcard);
-    if (!objection && wildcard && last_dot == host.size && !(reading->origin & BLM_ORIGIN_ALLOWS))
-        blm_warn(reading, BLM_WARN_TOP_LEVEL, name);
-    return objection;
+    return take_form(reading, &form, wildcard);
 }
 
 blm_objection blm_take_url(struct blm_reading *reading, struct blm_text url) {

@@ -74,6 +74,12 @@ static blm_objection take_host(struct blm_reading *reading, struct blm_text host
     return blm_take_name(reading, host, wildcard);
 }
 
+/* Adblock finds "-ads.js" and ".pw." anywhere in a URL. As a name, the last is a whole TLD. */
+static bool is_piece_of_url(struct blm_text text) {
+    if (!blm_take_prefix(&text, ".")) return blm_is_one_of(text.at[0], "-_");
+    return blm_find(text, '.') + 1 >= text.size;
+}
+
 static blm_objection take_entry(struct blm_reading *reading, struct blm_text text) {
     blm_objection objection;
     if (blm_take_addresses(reading, text, &objection)) return objection;
@@ -86,7 +92,7 @@ static blm_objection take_entry(struct blm_reading *reading, struct blm_text tex
         return take_dnsmasq_rule(reading, text, true);
 
     if (blm_has(text, '$')) return ADBLOCK_OPTIONS;
-    if (reading->is_adblock && blm_is_one_of(text.at[0], "-_")) return ADBLOCK_PATTERN;
+    if (reading->is_adblock && is_piece_of_url(text)) return ADBLOCK_PATTERN;
     const struct blm_text host = blm_head(text, blm_find_any(text, "/?"));
     if (blm_has_any(host, ",;")) return LOOKS_LIKE_CSV;
     if (host.size == text.size) return take_host(reading, without_port(host));
@@ -95,7 +101,7 @@ static blm_objection take_entry(struct blm_reading *reading, struct blm_text tex
 }
 
 void blm_read_entry(struct blm_reading *reading, struct blm_text text) {
-    text = blm_trim(text);
+    text = blm_unwrap(text);
     skip_if(reading, text.size ? take_entry(reading, text) : "the column is empty", text);
 }
 
@@ -169,13 +175,6 @@ static struct blm_text without_comment(struct blm_text line) {
     return line;
 }
 
-static struct blm_text without_quotes(struct blm_text line) {
-    const struct blm_text inside = blm_from(line, 1);
-    const bool quoted =
-        line.size > 2 && line.at[0] == '"' && blm_find(inside, '"') == line.size - 2;
-    return quoted ? blm_trim(blm_head(inside, line.size - 2)) : line;
-}
-
 static bool is_comment(struct blm_reading *reading, struct blm_text line) {
     if (blm_starts_with(line, "[adblock")) return reading->is_adblock = true;
     if (line.size && !blm_is_one_of(line.at[0], "#;!")) return false;
@@ -184,8 +183,12 @@ static bool is_comment(struct blm_reading *reading, struct blm_text line) {
     return true;
 }
 
+static bool has_delimiter(struct blm_text line) {
+    return blm_has(line, ',') || blm_has(line, ';') || blm_has(line, '|');
+}
+
 void blm_read_line(struct blm_reading *reading, struct blm_text line) {
-    line = without_quotes(line);
+    line = blm_unwrap(line);
     if (is_comment(reading, line)) return;
     if (line.at[0] == '{') {
         blm_skip(reading, "looks like JSON, but no column of it is chosen", line);
@@ -199,6 +202,7 @@ void blm_read_line(struct blm_reading *reading, struct blm_text line) {
     if (read_labelled_range(reading, line)) return;
     if (rest.size == 0 || is_cosmetic_rule(line) || line.at[0] == '$') {
         objection = take_entry(reading, line);
+        reading->row_like_count += !objection && blm_has(line, '/') && has_delimiter(line);
     } else if (blm_take_addresses(reading, line, &objection)) {
         /* a range with spaces around its dash */
     } else if (!blm_parse_address(first, &address) || rest.at[0] == '-') {

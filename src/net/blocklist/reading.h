@@ -13,7 +13,10 @@ enum blm_warning {
     BLM_WARN_ZERO_PADDED,
     BLM_WARN_TOP_LEVEL,
     BLM_WARN_NO_COLUMN,
-    BLM_WARN_METADATA
+    BLM_WARN_METADATA,
+    BLM_WARN_EMPTY,
+    BLM_WARN_ROWS_AS_URLS,
+    BLM_WARN_ROW_AS_COMMENT
 };
 
 struct blm_reading {
@@ -24,6 +27,7 @@ struct blm_reading {
     bloomline_status status; /* the first failure, which ends the reading */
     uint64_t line;
     uint64_t entry_count, skip_count;
+    uint64_t row_like_count; /* lines that were taken as URLs, and could be rows of CSV */
     unsigned warnings_given;
     bool is_adblock;
     bool starts_like_csv; /* so a comma in a URL may be a delimiter */

@@ -6,6 +6,8 @@
 
 #include "support/bytes.h"
 
+#define BLM_BOM "\xEF\xBB\xBF"
+
 struct blm_text {
     const char *at;
     size_t size;
@@ -120,6 +122,20 @@ BLM_INLINE bool blm_take_prefix(struct blm_text *text, const char *prefix) {
     if (!blm_starts_with(*text, prefix)) return false;
     *text = blm_from(*text, strlen(prefix));
     return true;
+}
+
+/* Without what saving and pasting put around a text: a BOM, spaces, no-break spaces and quotes. */
+static inline struct blm_text blm_unwrap(struct blm_text text) {
+    static const char no_break_space[] = "\xC2\xA0";
+    blm_take_prefix(&text, BLM_BOM);
+    do text = blm_trim(text);
+    while (blm_take_prefix(&text, no_break_space));
+    while (text.size >= 2 && blm_equals(blm_from(text, text.size - 2), no_break_space))
+        text = blm_trim(blm_head(text, text.size - 2));
+    const struct blm_text inside = blm_from(text, 1);
+    const bool quoted =
+        text.size > 2 && text.at[0] == '"' && blm_find(inside, '"') == text.size - 2;
+    return quoted ? blm_trim(blm_head(inside, text.size - 2)) : text;
 }
 
 #endif
