@@ -128,9 +128,11 @@ void scanner_report_counts(const struct scanner *scanner) {
     if (tracked.evicted_hellos)
         warn("%" PRIu64 " unfinished ClientHellos were forgotten for lack of room",
              tracked.evicted_hellos);
-    fprintf(stderr,
-            "%" PRIu64 " packets, %" PRIu64 " selected, %" PRIu64 " not IP, %" PRIu64 " undecoded",
-            scanner->packets, scanner->selection.selected, scanner->not_ip, scanner->undecoded);
-    if (scanner->live) fprintf(stderr, ", %" PRIu64 " dropped", scanner->dropped);
-    fputc('\n', stderr);
+    /* One write, so that the line stays whole beside those of a pipeline's other commands. */
+    char drops[sizeof ", 18446744073709551615 dropped"] = "";
+    if (scanner->live) snprintf(drops, sizeof drops, ", %" PRIu64 " dropped", scanner->dropped);
+    fprintf(
+        stderr,
+        "%" PRIu64 " packets, %" PRIu64 " selected, %" PRIu64 " not IP, %" PRIu64 " undecoded%s\n",
+        scanner->packets, scanner->selection.selected, scanner->not_ip, scanner->undecoded, drops);
 }
