@@ -2,30 +2,45 @@
 #include "redis/node.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
-static bloomline_status open_socket(struct blm_node *node, int64_t deadline) {
+static bloomline_status cannot_connect(struct blm_node *node, const char *cause) {
+    return BLM_NODE_FAULT(node, BLOOMLINE_ERROR_CONNECTION, "cannot connect: %s", cause);
+}
+
+/* hiredis only begins the connection, because any signal would end its wait with an error. */
+static bloomline_status open_socket(struct blm_node *node) {
     const struct blm_endpoint *to = &node->endpoint;
-    const int wait_ms = blm_time_left(deadline) | 1;
-    const struct timeval wait = {wait_ms / 1000, wait_ms % 1000 * 1000};
-    redisContext *context = to->port ? redisConnectWithTimeout(to->host, to->port, wait)
-                                     : redisConnectUnixWithTimeout(to->host, wait);
-    if (!context) return blm_node_out_of_memory(node);
-    if (context->err) {
-        const bloomline_status status = BLM_NODE_FAULT(
-            node, blm_time_left(deadline) ? BLOOMLINE_ERROR_CONNECTION : BLOOMLINE_ERROR_TIMEOUT,
-            "cannot connect: %s", context->errstr);
+    redisContext *context =
+        to->port ? redisConnectNonBlock(to->host, to->port) : redisConnectUnixNonBlock(to->host);
+    if (!context || context->err) {
+        const bloomline_status status = !context || context->err == REDIS_ERR_OOM
+                                            ? blm_node_out_of_memory(node)
+                                            : cannot_connect(node, context->errstr);
         redisFree(context);
         return status;
     }
-    if (to->port) redisEnableKeepAlive(context);
+    if (to->port) {
+        redisEnableKeepAlive(context);
+        setsockopt(context->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    }
     node->socket = redisFreeKeepFd(context);
     fcntl(node->socket, F_SETFD, FD_CLOEXEC);
-    fcntl(node->socket, F_SETFL, O_NONBLOCK);
     if ((node->reader = blm_reader_new())) return BLOOMLINE_OK;
     close(node->socket);
     return blm_node_out_of_memory(node);
+}
+
+static bloomline_status await_connection(struct blm_node *node, int64_t deadline) {
+    const bloomline_status status =
+        blm_node_wait(node, &(struct pollfd){node->socket, POLLOUT, 0}, 1, deadline);
+    if (status) return status;
+    int error = 0;
+    getsockopt(node->socket, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    return error ? cannot_connect(node, strerror(error)) : BLOOMLINE_OK;
 }
 
 /* A cluster often names its nodes by address, while their certificate names the URL's host. */
@@ -85,7 +100,8 @@ static bloomline_status log_in(struct blm_node *node, int64_t deadline) {
 bloomline_status blm_node_connect(struct blm_node *node, int64_t deadline) {
     if (node->reader && blm_node_is_quiet(node)) return BLOOMLINE_OK;
     blm_node_close(node);
-    bloomline_status status = open_socket(node, deadline);
+    bloomline_status status = open_socket(node);
+    if (!status) status = await_connection(node, deadline);
     if (!status && node->access->trust) status = start_tls(node, deadline);
     if (!status) status = log_in(node, deadline);
     node->suspect = status != BLOOMLINE_OK;

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "proxy.h"
@@ -178,6 +179,27 @@ TEST(a_stopped_server_times_out_and_its_late_replies_are_not_used) {
     kill(server.pid, SIGCONT);
     expect_all_found(redis, few_keys());
     tear_down();
+}
+
+static void do_nothing(int number) {
+    (void)number;
+}
+
+/* A listener whose queue is full lets further connections wait. */
+TEST(a_connection_that_never_opens_times_out_whatever_signals_come) {
+    int port;
+    const int listener = listen_on_loopback(&port);
+    CHECK(listen(listener, 0) == 0);
+    redisContext *queued = redisConnect("127.0.0.1", port);
+    redis = open_shared_with(text_of("redis://127.0.0.1:%d", port),
+                             (bloomline_redis_options){.timeout_ms = 300});
+    signal(SIGALRM, do_nothing);
+    ualarm(10000, 10000);
+    expect_lookup_fault(redis, random_keys(14), BLOOMLINE_ERROR_TIMEOUT, "300 ms");
+    ualarm(0, 0);
+    bloomline_redis_close(redis);
+    redisFree(queued);
+    close(listener);
 }
 
 TEST(a_hangup_during_a_large_write_raises_no_sigpipe) {
