@@ -9,8 +9,10 @@
  * Threads.    A handle serves one call at a time, in the process that opened it. Any number of
  *             handles, in any threads and processes, may use one filter at once.
  * Failure.    bloomline_redis_message names the cause. The handle stays usable, and connects again
- *             when next called. Nothing here prints, exits or raises SIGPIPE.
+ *             when next called. A call that makes a handle or a filter sets *out to NULL; one that
+ *             fills a struct leaves it unchanged. Nothing here prints, exits or raises SIGPIPE.
  * Memory.     A handle uses under 64 MiB, and up to 1 MiB for each server, whatever the batch.
+ * Structs.    One with a struct_size member can grow: start it from its *_INIT macro.
  *
  * Any call that uses the server can fail with these BLOOMLINE_ERROR_ statuses:
  *   CONNECTION, TIMEOUT, DENIED   the server is out of reach, too slow, or refuses the user
@@ -69,8 +71,8 @@ typedef struct bloomline_redis_options {
  *   unix://[[USER:]PASSWORD@]/PATH[?db=DATABASE]
  *
  * In WORD@HOST the word is the user if a password comes from elsewhere, and else the password.
- * `name` is any 1 to 200 bytes. On failure *out is NULL and `message` (or NULL) gets the cause, cut
- * to `message_size`. In a build without TLS, rediss:// gives BLOOMLINE_ERROR_UNSUPPORTED. */
+ * `name` is any string of 1 to 200 bytes. On failure `message` (or NULL) gets the cause, cut to
+ * `message_size`. In a build without TLS, rediss:// gives BLOOMLINE_ERROR_UNSUPPORTED. */
 BLOOMLINE_API bloomline_status bloomline_redis_open(bloomline_redis **out, const char *url,
                                                     const char *name,
                                                     const bloomline_redis_options *options,
@@ -84,8 +86,9 @@ BLOOMLINE_API void bloomline_redis_close(bloomline_redis *redis);
 BLOOMLINE_API const char *bloomline_redis_message(const bloomline_redis *redis);
 
 /* ---- Batches ----
- * Views and bitmaps are those of bloomline.h. A batch takes a round trip or a few for each million
- * keys. If it finds that a push has replaced the filter, it starts again on the new one. */
+ * Views and bitmaps are those of bloomline.h. A batch is pipelined to all servers at once, a few
+ * MiB a round trip. If it finds that a push has replaced the filter, it starts again on the new
+ * one. */
 
 /* Concurrent adds never erase each other's bits. *stored (or NULL): how many keys, from the first,
  * surely went in. After a failure later keys may be in too; adding again is harmless. */
@@ -114,7 +117,8 @@ BLOOMLINE_API bloomline_status bloomline_redis_test_and_add_batch(bloomline_redi
 /* Makes an empty filter, as bloomline_create would, unless the name has one. Of clients that race,
  * one makes it and all succeed; *created (or NULL) tells them apart. An existing filter of another
  * capacity, rate or seed gives BLOOMLINE_ERROR_MISMATCH. `options` (or NULL) supplies the seed; its
- * kind must be BLOOMLINE_BLOCKED. */
+ * kind must be BLOOMLINE_BLOCKED. After a failure the filter exists whole or not at all, and
+ * calling again is harmless. */
 BLOOMLINE_API bloomline_status bloomline_redis_create(bloomline_redis *redis, uint64_t capacity,
                                                       double fpr, const bloomline_options *options,
                                                       bool *created);
@@ -146,7 +150,7 @@ typedef struct bloomline_redis_info {
     uint64_t bytes;
     uint32_t probes;
     uint32_t shards;
-    uint64_t shard_size; /* bytes of bits in each shard but the last */
+    uint64_t shard_size; /* bytes of bits in a shard; the last may have fewer */
     uint64_t generation; /* random; each create and push makes a new one */
 } bloomline_redis_info;
 
