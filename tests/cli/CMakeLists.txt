@@ -1,0 +1,3 @@
+foreach(name filters lines public_lists)
+    bloomline_add_script_test(command_${name} ${name}.sh)
+endforeach()

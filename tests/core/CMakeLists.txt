@@ -1,0 +1,33 @@
+# Every kernel again on SIMDe's portable code, so that each is tested on any host.
+add_library(core_support STATIC every_kernel.c filters.c reference.c shapes.c)
+foreach(kernel avx2 avx512 neon)
+    add_library(emulated_${kernel} OBJECT ${PROJECT_SOURCE_DIR}/src/${kernel}/${kernel}.c)
+    bloomline_configure(emulated_${kernel})
+    target_compile_definitions(emulated_${kernel} PRIVATE
+        SIMDE_NO_NATIVE BLM_EMULATED_SYMBOL=emulated_${kernel})
+    target_compile_options(emulated_${kernel} PRIVATE -O1 -Wno-psabi)
+    set_target_properties(emulated_${kernel} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    target_sources(core_support PRIVATE $<TARGET_OBJECTS:emulated_${kernel}>)
+endforeach()
+bloomline_configure(core_support)
+target_include_directories(core_support PUBLIC ../support)
+target_link_libraries(core_support PUBLIC bloomline_static m)
+
+foreach(name kernels interface sizing kinds counting cuckoo stages parallel concurrent files large)
+    bloomline_add_test(${name} SOURCES ${name}_test.c LINK core_support)
+endforeach()
+bloomline_add_test(faults SOURCES faults_test.c LINK core_support failing_alloc)
+
+foreach(setting OMP_THREAD_LIMIT=1 OMP_THREAD_LIMIT=3 OMP_DYNAMIC=true)
+    add_test(NAME parallel_${setting} COMMAND test_parallel)
+    set_tests_properties(parallel_${setting} PROPERTIES ENVIRONMENT ${setting})
+endforeach()
+if(BLOOMLINE_OPENMP)
+    find_package(OpenMP QUIET COMPONENTS C)
+endif()
+if(BLOOMLINE_OPENMP AND OpenMP_C_FOUND)
+    bloomline_add_test(openmp_host SOURCES openmp_host_test.c LINK core_support OpenMP::OpenMP_C)
+endif()
+
+bloomline_add_fuzzer(filter_files SOURCES fuzz_files.c SEEDS ${golden_folder})
+bloomline_add_fuzzer(kernels SOURCES fuzz_kernels.c)

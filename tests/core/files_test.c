@@ -1,0 +1,152 @@
+/* The file format, through files, mappings and buffers. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "filters.h"
+#include "reference.h"
+
+static bloomline_filter *small_filter(bloomline_kind kind) {
+    bloomline_filter *filter = make_filter(kind, 60, 0.01);
+    add_range(filter, 0, kind == BLOOMLINE_SCALABLE ? 100 : 60);
+    return filter;
+}
+
+/* Opens the bytes in all three ways, which must agree. */
+static bloomline_status open_each_way(const char *path, const uint8_t *bytes, size_t size) {
+    bloomline_filter *opened[3];
+    unlink(path); /* truncating a file can wait for the disk */
+    test_write_file(path, bytes, size);
+    const bloomline_status status = bloomline_load_buffer(&opened[0], bytes, size, NULL);
+    CHECK_STATUS(bloomline_load(&opened[1], path, NULL), status);
+    CHECK_STATUS(bloomline_map(&opened[2], path, NULL), status);
+    for (size_t i = 3; i-- > 0;) {
+        CHECK(status == BLOOMLINE_OK ? same_bytes(opened[i], opened[0]) : !opened[i]);
+        bloomline_free(opened[i]);
+    }
+    return status;
+}
+
+TEST(any_cut_flipped_or_added_byte_is_an_error) {
+    const char *path = test_path("damaged");
+    FOR_EACH_KIND(kind) {
+        bloomline_filter *filter = small_filter(kind);
+        const size_t size = bloomline_saved_size(filter);
+        uint8_t *bytes = (uint8_t *)test_alloc(size + 2) + 1;
+        CHECK_STATUS(bloomline_save_buffer(filter, bytes, size - 1), BLOOMLINE_ERROR_MEMORY);
+        CHECK_OK(bloomline_save_buffer(filter, bytes, size));
+        CHECK_OK(open_each_way(path, bytes, size));
+        CHECK_STATUS(open_each_way(path, bytes, size + 1), BLOOMLINE_ERROR_CORRUPT);
+        for (size_t i = 0; i < size; i++) {
+            CHECK_STATUS(open_each_way(path, bytes, i),
+                         i < 8 ? BLOOMLINE_ERROR_FORMAT : BLOOMLINE_ERROR_TRUNCATED);
+            const uint8_t flip = (uint8_t)(1U << random_below(8));
+            bytes[i] ^= flip;
+            CHECK_THAT(open_each_way(path, bytes, size) != BLOOMLINE_OK, "byte %zu", i);
+            bytes[i] ^= flip;
+        }
+        bloomline_free(filter);
+    }
+}
+
+TEST(a_head_is_not_trusted_for_its_checksum) {
+    static const struct {
+        size_t offset;
+        uint8_t value;
+        bloomline_status status;
+    } changes[] = {
+        {8, 2, BLOOMLINE_ERROR_VERSION},       {24, 6, BLOOMLINE_ERROR_VERSION},
+        {100, 1, BLOOMLINE_ERROR_VERSION},     {128 + 63, 1, BLOOMLINE_ERROR_VERSION},
+        {55, 0x7F, BLOOMLINE_ERROR_CORRUPT},   {56, 1, BLOOMLINE_ERROR_CORRUPT},
+        {128, 0, BLOOMLINE_ERROR_CORRUPT},     {128 + 3, 0xFF, BLOOMLINE_ERROR_TRUNCATED},
+        {128 + 7, 4, BLOOMLINE_ERROR_CORRUPT}, {128 + 8, 0, BLOOMLINE_ERROR_CORRUPT},
+        {128 + 8, 5, BLOOMLINE_ERROR_CORRUPT}, {12, 0, BLOOMLINE_ERROR_CORRUPT}};
+    bloomline_filter *filter = small_filter(BLOOMLINE_BLOCKED);
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        uint8_t *bytes = saved_bytes(filter);
+        bytes[changes[i].offset] = changes[i].value;
+        reference_seal_head(bytes);
+        CHECK_STATUS(open_each_way(test_path("forged"), bytes, bloomline_saved_size(filter)),
+                     changes[i].status);
+    }
+    bloomline_free(filter);
+}
+
+TEST(a_mapped_filter_is_read_only_and_outlives_a_save_over_it) {
+    const char *path = test_path("mapped");
+    FOR_EACH_KIND(kind) {
+        bloomline_filter *filter = small_filter(kind), *mapped;
+        CHECK_OK(bloomline_save(filter, path));
+        CHECK_OK(bloomline_map(&mapped, path, NULL));
+        CHECK_STATUS(bloomline_add(mapped, "a", 1), BLOOMLINE_ERROR_READ_ONLY);
+        CHECK_STATUS(bloomline_remove(mapped, "a", 1, NULL), BLOOMLINE_ERROR_READ_ONLY);
+        CHECK_STATUS(bloomline_clear(mapped), BLOOMLINE_ERROR_READ_ONLY);
+        CHECK_STATUS(bloomline_union(mapped, filter), BLOOMLINE_ERROR_READ_ONLY);
+        CHECK_OK(bloomline_clear(filter));
+        CHECK_OK(bloomline_save(filter, path));
+        CHECK_EQUAL(hits_in_range(mapped, 0, 60), 60);
+        bloomline_free(filter);
+        bloomline_free(mapped);
+    }
+}
+
+TEST(a_save_follows_a_link_and_keeps_the_permissions) {
+    bloomline_filter *filter = small_filter(BLOOMLINE_BLOCKED);
+    const char *target = test_path("target"), *link = test_path("link");
+    test_write_file(target, "old", 3);
+    CHECK(chmod(target, 0640) == 0 && symlink(target, link) == 0);
+    CHECK_OK(bloomline_save(filter, link));
+    struct stat file;
+    CHECK(lstat(link, &file) == 0 && S_ISLNK(file.st_mode));
+    CHECK(stat(target, &file) == 0 && (file.st_mode & 0777) == 0640);
+    CHECK_EQUAL(file.st_size, bloomline_saved_size(filter));
+    CHECK(bloomline_save(filter, test_path("no/folder")) == BLOOMLINE_ERROR_IO && errno == ENOENT);
+    bloomline_free(filter);
+    CHECK(bloomline_load(&filter, test_path("none"), NULL) == BLOOMLINE_ERROR_IO &&
+          errno == ENOENT);
+    CHECK(bloomline_map(&filter, test_path("."), NULL) == BLOOMLINE_ERROR_IO && errno == EISDIR);
+}
+
+/* Made by `seq 1 200 | bloomline build --kind KIND -n 200 -p 1e-4 --seed 42`, with -n 64 for the
+ * scalable one and -n 150 for the rotating one. */
+static const char *golden_filter(bloomline_kind kind) {
+    char name[64];
+    snprintf(name, sizeof name, "filter-v1-%s.blf", bloomline_kind_name(kind));
+    return golden_path(name);
+}
+
+static bool reference_finds(uint8_t *file, const char *key) {
+    bool found = false;
+    for (size_t i = 0; i < reference_table_count(file); i++) {
+        const struct reference table = reference_open(file, i);
+        found |= reference_contains(&table, key, strlen(key));
+    }
+    return found;
+}
+
+TEST(golden_files_read_as_specified_and_are_written_the_same) {
+    FOR_EACH_KIND(kind) {
+        size_t size;
+        uint8_t *golden = test_read_file(golden_filter(kind), &size);
+        CHECK(reference_checksums_hold(golden));
+        bloomline_filter *filter;
+        CHECK_OK(bloomline_load(&filter, golden_filter(kind), NULL));
+        const bloomline_info info = info_of(filter);
+        CHECK(info.kind == kind && info.seed == 42 && info.fpr == 1e-4);
+        bloomline_filter *rebuilt =
+            make_filter_with(info.capacity, 1e-4, (bloomline_options){.kind = kind, .seed = 42});
+        for (int i = 1; i <= 400; i++) {
+            char key[16];
+            const size_t key_size = (size_t)snprintf(key, sizeof key, "%d", i);
+            CHECK_EQUAL(bloomline_contains(filter, key, key_size), i <= 200);
+            CHECK_EQUAL(reference_finds(golden, key), i <= 200);
+            if (i <= 200) CHECK_OK(bloomline_add(rebuilt, key, key_size));
+        }
+        CHECK(bloomline_saved_size(rebuilt) == size &&
+              memcmp(saved_bytes(rebuilt), golden, size) == 0);
+        bloomline_free(filter);
+        bloomline_free(rebuilt);
+    }
+}

@@ -1,0 +1,191 @@
+/* Every kernel, on every shape of view, against the reference. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "every_kernel.h"
+#include "filters.h"
+#include "reference.h"
+#include "shapes.h"
+
+struct trial {
+    struct batch batch;
+    uint64_t *present; /* after the first half of the batch is added */
+    uint64_t *seen;    /* by a test-and-add of the whole batch after that */
+    uint64_t *answers;
+    size_t *indexes;
+    struct reference after;
+};
+
+static bool same_answers(const struct trial *trial, const uint64_t *expected) {
+    return memcmp(trial->answers, expected, 8 * BLOOMLINE_BITMAP_WORDS(trial->batch.view.count)) ==
+           0;
+}
+
+static void check_lookups(const bloomline_filter *filter, const struct trial *trial,
+                          const char *kernel) {
+    const struct batch *batch = &trial->batch;
+    memset(trial->answers, 0xA5, 8 * BLOOMLINE_BITMAP_WORDS(batch->view.count));
+    const size_t hits = bloomline_contains_batch(filter, batch->view, trial->answers);
+    CHECK_THAT(same_answers(trial, trial->present), "%s: %zu lookups", kernel, batch->view.count);
+    CHECK_EQUAL(bloomline_contains_batch(filter, batch->view, NULL), hits);
+    CHECK_EQUAL(bloomline_contains_indexes(filter, batch->view, trial->indexes), hits);
+    size_t listed = 0;
+    for (size_t i = 0; i < batch->view.count; i++) {
+        const bool present = bit_at(trial->present, i);
+        if (present) CHECK_EQUAL(trial->indexes[listed++], i);
+        if (i < 8 || batch->view.count - i < 8)
+            CHECK_EQUAL(bloomline_contains(filter, batch->keys[i], batch->sizes[i]), present);
+    }
+    CHECK_EQUAL(listed, hits);
+}
+
+static void check_kernel(bloomline_filter *filter, const struct trial *trial, const char *kernel,
+                         uint8_t *saved) {
+    const struct batch *batch = &trial->batch;
+    const size_t count = batch->view.count;
+    const size_t singles = count / 2 < 3 ? count / 2 : 3;
+    size_t stored;
+    for (size_t i = 0; i < singles; i++)
+        CHECK_OK(bloomline_add(filter, batch->keys[i], batch->sizes[i]));
+    CHECK_OK(bloomline_add_batch(
+        filter, bloomline_keys_slice(batch->view, singles, count / 2 - singles), &stored));
+    CHECK_EQUAL(stored, count / 2 - singles);
+    check_lookups(filter, trial, kernel);
+
+    memset(trial->answers, 0xA5, 8 * BLOOMLINE_BITMAP_WORDS(count));
+    CHECK_OK(bloomline_test_and_add_batch(filter, batch->view, trial->answers, NULL));
+    CHECK_THAT(same_answers(trial, trial->seen), "%s: %zu test-and-adds", kernel, count);
+    CHECK_OK(bloomline_save_buffer(filter, saved, bloomline_saved_size(filter)));
+    CHECK_THAT(memcmp(reference_open(saved, 0).bits, trial->after.bits, 64 * trial->after.blocks) ==
+                   0,
+               "%s: the bytes after %zu keys", kernel, count);
+}
+
+static struct trial new_trial(enum shape shape, size_t count, uint64_t seed) {
+    const size_t bitmap_size = 8 * BLOOMLINE_BITMAP_WORDS(count);
+    return (struct trial){.batch = random_batch(shape, count, seed),
+                          .present = test_alloc(bitmap_size),
+                          .seen = test_alloc(bitmap_size),
+                          .answers = test_alloc_guarded(bitmap_size),
+                          .indexes = test_alloc_guarded(count * sizeof(size_t))};
+}
+
+static void note_answer(uint64_t *bitmap, const struct trial *trial, size_t i) {
+    const bool present =
+        reference_contains(&trial->after, trial->batch.keys[i], trial->batch.sizes[i]);
+    bitmap[i / 64] |= (uint64_t)present << i % 64;
+}
+
+static void compare_kernels(bloomline_kind kind, uint64_t capacity, double fpr, enum shape shape,
+                            size_t count) {
+    bloomline_filter *filter = make_filter(kind, capacity, fpr);
+    struct trial trial = new_trial(shape, count, info_of(filter).seed);
+    const size_t size = bloomline_saved_size(filter);
+    uint8_t *saved = malloc(2 * size);
+    CHECK(saved);
+    CHECK_OK(bloomline_save_buffer(filter, saved + size, size));
+    trial.after = reference_open(saved + size, 0);
+    for (size_t i = 0; i < count / 2; i++)
+        reference_add(&trial.after, trial.batch.keys[i], trial.batch.sizes[i]);
+    for (size_t i = 0; i < count; i++) note_answer(trial.present, &trial, i);
+    for (size_t i = 0; i < count; i++) {
+        note_answer(trial.seen, &trial, i);
+        reference_add(&trial.after, trial.batch.keys[i], trial.batch.sizes[i]);
+    }
+    const char *kernel;
+    for (size_t i = 0; (kernel = use_kernel(filter, i)); i++) {
+        CHECK_OK(bloomline_clear(filter));
+        check_kernel(filter, &trial, kernel, saved);
+    }
+    free(saved);
+    bloomline_free(filter);
+}
+
+TEST(the_kernels_under_test_are_named) {
+    bloomline_filter *filter = make_filter(BLOOMLINE_BLOCKED, 1, 0.01);
+    size_t count = 0;
+    for (const char *kernel; (kernel = use_kernel(filter, count)); count++)
+        printf("  %s\n", kernel);
+    CHECK(count >= 5);
+    bloomline_free(filter);
+}
+
+/* A few blocks make keys share them; 200,000 keys make a table that is prefetched. */
+TEST(batches_of_every_size_to_past_twice_the_pipeline) {
+    for (size_t count = 0; count <= 530; count++)
+        compare_kernels(BLOOMLINE_BLOCKED, count % 2 ? 200000 : 1 + count / 2, 0.01,
+                        (enum shape)random_below(SHAPE_COUNT), count);
+}
+
+TEST(every_shape_with_one_to_four_blocks_a_key) {
+    static const double rates[] = {1e-2, 1e-4, 1e-6, 1e-9};
+    for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {
+        for (size_t i = 0; i < COUNT_OF(rates); i++) {
+            compare_kernels(BLOOMLINE_BLOCKED, 100000, rates[i], shape, 2000 + random_below(1000));
+            compare_kernels(BLOOMLINE_BLOCKED, 200, rates[i], shape, 1000 + random_below(1000));
+        }
+    }
+}
+
+TEST(classic_and_counting_filters) {
+    for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {
+        for (bloomline_kind kind = BLOOMLINE_CLASSIC; kind <= BLOOMLINE_COUNTING; kind++) {
+            compare_kernels(kind, 200000, 0.01, shape, random_below(3000));
+            compare_kernels(kind, 100, shape % 2 ? 0.01 : 1e-6, shape, random_below(1500));
+        }
+    }
+}
+
+TEST(cuckoo_lookups_at_every_fingerprint_width) {
+    for (unsigned width = 8; width <= 32; width++) {
+        const size_t count = random_below(width % 2 ? 100 : 2500);
+        bloomline_filter *filter = make_filter(BLOOMLINE_CUCKOO, width % 4 ? count : 200000,
+                                               8.0 / (double)(UINT64_C(1) << width));
+        struct trial trial =
+            new_trial((enum shape)(width % SHAPE_COUNT), count, info_of(filter).seed);
+        for (size_t i = 0; i < count / 2; i++)
+            if (!bloomline_contains(filter, trial.batch.keys[i], trial.batch.sizes[i]))
+                CHECK_OK(bloomline_add(filter, trial.batch.keys[i], trial.batch.sizes[i]));
+        trial.after = reference_open(saved_bytes(filter), 0);
+        CHECK_EQUAL(trial.after.fingerprint_bits, width);
+        for (size_t i = 0; i < count; i++) note_answer(trial.present, &trial, i);
+        const char *kernel;
+        for (size_t i = 0; (kernel = use_kernel(filter, i)); i++)
+            check_lookups(filter, &trial, kernel);
+        bloomline_free(filter);
+    }
+}
+
+TEST(hashes_are_xxh3) {
+    for (size_t round = 0; round < 40 * SHAPE_COUNT; round++) {
+        const uint64_t seed = round % 2 ? random64() : 0;
+        const struct batch batch =
+            random_batch((enum shape)(round % SHAPE_COUNT), random_below(150), seed);
+        uint64_t *hashes = test_alloc_guarded(batch.view.count * sizeof *hashes);
+        CHECK_OK(bloomline_hash_batch(batch.view, seed, hashes));
+        for (size_t i = 0; i < batch.view.count; i++) {
+            CHECK_EQUAL(hashes[i], reference_hash(batch.keys[i], batch.sizes[i], seed));
+            CHECK_EQUAL(hashes[i], bloomline_hash(batch.keys[i], batch.sizes[i], seed));
+        }
+    }
+}
+
+TEST(packed_keys_at_every_alignment) {
+    enum { COUNT = 300 };
+    uint8_t *bytes = test_alloc(64 + 37 * COUNT);
+    random_bytes(bytes, 64 + 37 * COUNT);
+    static const size_t sizes[] = {4, 8, 13, 16, 37};
+    bloomline_filter *filter = make_filter(BLOOMLINE_BLOCKED, 2 * COUNT, 0.01);
+    for (size_t offset = 0; offset < 64; offset++) {
+        const size_t size = sizes[offset / 8 % COUNT_OF(sizes)];
+        CHECK_OK(bloomline_clear(filter));
+        for (size_t i = 0; i < COUNT; i++)
+            CHECK_OK(bloomline_add(filter, bytes + offset + i * size, size));
+        for (size_t i = 0; use_kernel(filter, i); i++)
+            CHECK_EQUAL(bloomline_contains_batch(
+                            filter, bloomline_keys_fixed(bytes + offset, size, size, COUNT), NULL),
+                        COUNT);
+    }
+    bloomline_free(filter);
+}
