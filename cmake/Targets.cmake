@@ -21,13 +21,16 @@ function(bloomline_configure target)
 endfunction()
 
 # bloomline_add_library(<name> DESCRIPTION <text> [HEADERS <file>...] [SOURCES <file>...]
-#                       [LINK <library>...] [PC_LIBS <flags>])
+#                       [LINK <library>...] [PC_LIBS <flags>]
+#                       [PUBLIC_LINK <library>...] [PC_PUBLIC_LIBS <flags>])
 #
 # Compiles <name>_objects once, for <name>_shared and <name>_static. Consumers see the core as
 # bloomline::bloomline and a part such as bloomline_net as bloomline::net, each also with _static.
-# LINK and PC_LIBS name the same system libraries, for CMake and for pkg-config.
+# LINK and PC_LIBS name the same system libraries, for CMake and for pkg-config. The PUBLIC pair
+# is for libraries that a consumer calls too.
 function(bloomline_add_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "DESCRIPTION;PC_LIBS" "HEADERS;SOURCES;LINK")
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "DESCRIPTION;PC_LIBS;PC_PUBLIC_LIBS"
+                          "HEADERS;SOURCES;LINK;PUBLIC_LINK")
     string(REPLACE "_" "-" file_name ${name})
     string(REPLACE "bloomline_" "" export_name ${name})
 
@@ -53,7 +56,7 @@ function(bloomline_add_library name)
         target_include_directories(${name}_${linkage} INTERFACE
             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-        target_link_libraries(${name}_${linkage} PRIVATE ${ARG_LINK})
+        target_link_libraries(${name}_${linkage} PRIVATE ${ARG_LINK} PUBLIC ${ARG_PUBLIC_LINK})
         if(NOT name STREQUAL "bloomline")
             target_link_libraries(${name}_${linkage} PUBLIC bloomline_${linkage})
             set(pc_requires bloomline)
@@ -82,9 +85,3 @@ function(bloomline_add_program name)
     bloomline_configure(${name})
     target_link_libraries(${name} PRIVATE ${ARG_LINK} bloomline_static Threads::Threads m)
 endfunction()
-
-macro(bloomline_add_part folder)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
-endmacro()

@@ -9,5 +9,5 @@ bloomline_add_library(bloomline_net
     LINK ${BLOOMLINE_CSV_LIBRARY} ${BLOOMLINE_JANSSON_LIBRARY} ${BLOOMLINE_IDN2_LIBRARY} m
     PC_LIBS "-lcsv -ljansson -lidn2 -lm")
 
-bloomline_add_part(blocklist)
-bloomline_add_part(packet)
+add_subdirectory(blocklist)
+add_subdirectory(packet)
