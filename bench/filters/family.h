@@ -1,0 +1,52 @@
+/* One way to drive Bloomline and each of its peers. */
+#ifndef BENCH_FAMILY_H
+#define BENCH_FAMILY_H
+
+#include "bloomline.h"
+#include "filters/keys.h"
+
+struct design {
+    enum key_shape shape;
+    uint64_t capacity;
+    double fpr;
+    bloomline_kind kind;  /* Bloomline only */
+    uint64_t first_stage; /* scalable only */
+};
+
+/* How a filter is called. Zeros mean whole batches, on one thread and the best kernel. */
+struct mode {
+    bool key_by_key;
+    size_t batch;
+    bool by_pointers;
+    const char *kernel;
+    unsigned threads;
+};
+
+struct key_range {
+    const struct key_set *keys;
+    size_t first;
+    size_t count;
+};
+
+struct family {
+    /* NULL if it cannot hold the design. */
+    void *(*create)(const struct design *design);
+    void (*destroy)(void *filter);
+    size_t (*bytes)(const void *filter);
+    void (*add)(void *filter, struct mode mode, struct key_range range);
+    size_t (*count_hits)(void *filter, struct mode mode, struct key_range range);
+};
+
+extern const struct family bloomline_family;
+
+/* The floor: one prefetched read of a random cache line a key, in a table of Bloomline's size. */
+extern const struct family floor_family;
+
+/* A peer that was not found has no `create`. Boost's get huge pages, as Bloomline does. */
+extern const struct family boost_family, boost_xxh3_family, boost_classic_family;
+extern const struct family dpdk_family, libbloom_family;
+
+/* For ours, which is a bloomline_filter underneath. */
+bloomline_info bloomline_family_info(const void *filter);
+
+#endif

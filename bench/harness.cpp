@@ -1,0 +1,245 @@
+// Runs the workloads' groups on Google Benchmark, and writes its JSON.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <getopt.h>
+#include <iostream>
+#include <regex>
+#include <string>
+#include <vector>
+
+#include "bench.h"
+#include "bloomline.h"
+extern "C" {
+#include "support.h"
+}
+
+using Run = benchmark::BenchmarkReporter::Run;
+
+struct Contender {
+    std::string name;
+    bench_turn *turn;
+    void (*reset)(void *);
+    void *state;
+    benchmark::UserCounters figures;
+    std::vector<double> nanoseconds; // an item, round by round
+};
+
+struct bench_group {
+    std::string name;
+    bench_body *body;
+    std::vector<char> parameters;
+    std::vector<Contender> contenders;
+};
+
+namespace {
+
+bench_depth depth = BENCH_QUICK;
+std::vector<bench_group> groups;
+std::vector<Run> results;
+std::string skipped;
+
+struct Collector : benchmark::BenchmarkReporter {
+    std::vector<Run> runs;
+    bool ReportContext(const Context &) override {
+        return true;
+    }
+    void ReportRuns(const std::vector<Run> &more) override {
+        runs.insert(runs.end(), more.begin(), more.end());
+    }
+};
+
+void take_turn(benchmark::State &state, const Contender *contender) {
+    if (contender->reset) contender->reset(contender->state);
+    size_t items = 0;
+    while (state.KeepRunning()) items += contender->turn(contender->state);
+    state.counters["items"] = static_cast<double>(items);
+}
+
+double quantile(std::vector<double> values, double share) {
+    std::sort(values.begin(), values.end());
+    return values[static_cast<size_t>(share * static_cast<double>(values.size() - 1))];
+}
+
+// A ratio is the median of the rounds' own ratios, so that slow drift cancels.
+void record(const bench_group &group, const Contender &contender, Run run) {
+    std::vector<double> ratios = contender.nanoseconds;
+    for (size_t i = 0; i < ratios.size(); i++) ratios[i] /= group.contenders[0].nanoseconds[i];
+    const double median = quantile(contender.nanoseconds, 0.5);
+    run.run_name = {};
+    run.run_name.function_name = group.name + "/" + contender.name;
+    run.report_label = contender.name;
+    run.iterations = static_cast<benchmark::IterationCount>(run.counters["items"].value);
+    const double seconds = median * 1e-9 * static_cast<double>(run.iterations);
+    run.cpu_accumulated_time *= seconds / run.real_accumulated_time;
+    run.real_accumulated_time = seconds;
+    run.counters = contender.figures;
+    run.counters["ratio"] = quantile(ratios, 0.5);
+    run.counters["ratio_q1"] = quantile(ratios, 0.25);
+    run.counters["ratio_q3"] = quantile(ratios, 0.75);
+    run.counters["rounds"] = static_cast<double>(ratios.size());
+    results.push_back(run);
+
+    std::printf("  %-30s %10.2f ns %7.2fx", contender.name.c_str(), median, quantile(ratios, 0.5));
+    for (const auto &figure : contender.figures)
+        std::printf("  %s=%.3g", figure.first.c_str(), figure.second.value);
+    std::printf("\n");
+}
+
+std::string cpu_name() {
+    std::ifstream info("/proc/cpuinfo");
+    std::string name;
+    const std::regex wanted("(model name|cpu family|model|CPU implementer|CPU part)\\s*: (.*)");
+    std::smatch match;
+    for (std::string line; std::getline(info, line) && !line.empty();)
+        if (std::regex_match(line, match, wanted))
+            name = match[1] == "model name" ? match[2].str() + name
+                                            : name + ", " + match[1].str() + " " + match[2].str();
+    return name.substr(std::min(name.find_first_not_of(", "), name.size()));
+}
+
+void write_json(const std::string &path) {
+    std::string kernels;
+    for (size_t i = 0; bloomline_kernel_name(i); i++)
+        if (bloomline_kernel_supported(bloomline_kernel_name(i)))
+            kernels += std::string(kernels.empty() ? "" : " ") + bloomline_kernel_name(i);
+    benchmark::AddCustomContext("cpu", cpu_name());
+    benchmark::AddCustomContext("compiler", BENCH_COMPILER);
+    benchmark::AddCustomContext("bloomline", bloomline_version());
+    benchmark::AddCustomContext("kernels", kernels);
+    benchmark::AddCustomContext("default_kernel", bloomline_default_kernel());
+    benchmark::AddCustomContext("peers", BENCH_PEERS);
+    benchmark::AddCustomContext("depth", depth == BENCH_SMOKE   ? "smoke"
+                                         : depth == BENCH_QUICK ? "quick"
+                                                                : "full");
+    benchmark::AddCustomContext("skipped", skipped);
+    std::ofstream file(path);
+    benchmark::JSONReporter reporter;
+    reporter.SetOutputStream(&file);
+    benchmark::BenchmarkReporter::Context::executable_name = "bloomline-bench";
+    reporter.ReportContext({});
+    reporter.ReportRuns(results);
+    reporter.Finalize();
+    BENCH_REQUIRE(file.flush().good());
+}
+
+void register_suites() {
+    bench_register_filters(depth);
+    bench_register_kinds(depth);
+#ifdef BENCH_COMMAND
+    bench_register_query_command(depth);
+#endif
+#ifdef BENCH_HAS_BLOCKLIST
+    bench_register_blocklist(depth);
+#endif
+#ifdef BENCH_HAS_PACKETS
+    bench_register_packets(depth);
+#endif
+#ifdef BENCH_HAS_REDIS
+    bench_register_redis(depth);
+#endif
+#ifdef BENCH_HAS_LEVELDB
+    bench_register_leveldb(depth);
+#endif
+}
+
+const char usage[] = "Usage: bloomline-bench [--smoke | --full] [--filter REGEX] [--list] "
+                     "[--out FILE.json]\n"
+                     "Times are nanoseconds an item; ratios are times over a group's first row.\n";
+
+int run(int argc, char **argv) {
+    const option options[] = {{"smoke", 0, nullptr, 's'},  {"full", 0, nullptr, 'u'},
+                              {"filter", 1, nullptr, 'f'}, {"list", 0, nullptr, 'l'},
+                              {"out", 1, nullptr, 'o'},    {"help", 0, nullptr, 'h'},
+                              {nullptr, 0, nullptr, 0}};
+    std::regex filter("");
+    std::string out;
+    bool list = false;
+    for (int code; (code = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
+        if (code == 's' || code == 'u') depth = code == 's' ? BENCH_SMOKE : BENCH_FULL;
+        if (code == 'f') filter = optarg;
+        if (code == 'l') list = true;
+        if (code == 'o') out = optarg;
+        if (code == 'h' || code == '?') {
+            std::fputs(usage, code == 'h' ? stdout : stderr);
+            return code == 'h' ? 0 : 2;
+        }
+    }
+    BENCH_REQUIRE(optind == argc && bloomline_default_kernel());
+    benchmark::Initialize(&(argc = 1), argv);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    register_suites();
+    for (bench_group &group : groups) {
+        if (!std::regex_search(group.name, filter)) continue;
+        std::printf("%s\n", group.name.c_str());
+        if (!list) group.body(&group, group.parameters.data());
+        bench_remove_files();
+    }
+    if (!out.empty() && !list) write_json(out);
+    return 0;
+}
+
+} // namespace
+
+void bench_register(const char *name, bench_body *body, const void *parameters, size_t size) {
+    const char *bytes = static_cast<const char *>(parameters);
+    groups.push_back({name, body, {bytes, bytes + size}, {}});
+}
+
+void bench_contender(bench_group *group, const char *name, bench_turn *turn,
+                     void (*reset)(void *state), void *state) {
+    group->contenders.push_back({name, turn, reset, state, {}, {}});
+}
+
+void bench_figure(bench_group *group, const char *name, double value) {
+    group->contenders.back().figures[name] = value;
+}
+
+void bench_measure(bench_group *group) {
+    const size_t min_rounds = depth == BENCH_SMOKE ? 1 : 5;
+    const size_t max_rounds = depth == BENCH_SMOKE ? 1 : 101;
+    const auto deadline = std::chrono::steady_clock::now() +
+                          std::chrono::milliseconds(depth == BENCH_FULL ? 3000 : 700);
+    benchmark::ClearRegisteredBenchmarks();
+    for (const Contender &contender : group->contenders)
+        benchmark::RegisterBenchmark(contender.name.c_str(), take_turn, &contender)
+            ->Iterations(1)
+            ->UseRealTime();
+    Collector round;
+    for (size_t done = 0;
+         done < min_rounds || (done < max_rounds && std::chrono::steady_clock::now() < deadline);
+         done++) {
+        round.runs.clear();
+        benchmark::RunSpecifiedBenchmarks(&round);
+        for (size_t i = 0; i < round.runs.size(); i++)
+            group->contenders[i].nanoseconds.push_back(round.runs[i].real_accumulated_time * 1e9 /
+                                                       round.runs[i].counters["items"].value);
+    }
+    for (size_t i = 0; i < round.runs.size(); i++)
+        record(*group, group->contenders[i], round.runs[i]);
+    group->contenders.clear();
+}
+
+void bench_skip(bench_group *group, const char *what, const char *reason) {
+    std::printf("  %-30s skipped: %s\n", what, reason);
+    skipped += group->name + "/" + what + ": " + reason + "; ";
+}
+
+void bench_fail(const char *file, int line, const char *what) {
+    std::fprintf(stderr, "%s:%d: FAILED: %s\n", file, line, what);
+    bench_remove_files();
+    std::exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv) {
+    try {
+        return run(argc, argv);
+    } catch (const std::exception &error) {
+        std::fprintf(stderr, "bloomline-bench: %s\n", error.what());
+        return 2;
+    }
+}

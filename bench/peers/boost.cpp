@@ -1,0 +1,143 @@
+// Boost.Bloom, with everything inlined for each key type, in its bulk and its single mode.
+#include "bench.h"
+#include "bloomline.h"
+extern "C" {
+#include "filters/family.h"
+#include "support/memory.h"
+}
+
+#ifdef BENCH_HAS_BOOST
+
+#include <array>
+#include <boost/bloom.hpp>
+
+#include "support/xxh3.h"
+
+namespace {
+
+template <typename T> struct HugePages {
+    using value_type = T;
+    HugePages() = default;
+    template <typename U> explicit HugePages(const HugePages<U> &) {}
+    T *allocate(size_t count) {
+        void *memory = blm_table_alloc(count * sizeof(T), true);
+        BENCH_REQUIRE(memory);
+        return static_cast<T *>(memory);
+    }
+    void deallocate(T *memory, size_t count) {
+        blm_table_free(memory, count * sizeof(T));
+    }
+    bool operator==(const HugePages &) const {
+        return true;
+    }
+    bool operator!=(const HugePages &) const {
+        return false;
+    }
+};
+
+struct Xxh3 {
+    using is_avalanching = std::true_type;
+    template <typename Key> size_t operator()(const Key &key) const {
+        return XXH3_64bits(&key, sizeof key);
+    }
+    size_t operator()(const url &key) const {
+        return XXH3_64bits(key.start, key.size);
+    }
+};
+
+struct Peer {
+    virtual ~Peer() = default;
+    virtual size_t bytes() const = 0;
+    virtual void add(mode how, key_range range) = 0;
+    virtual size_t count_hits(mode how, key_range range) const = 0;
+};
+
+template <typename Key> const Key *key_at(const key_set &keys, size_t i) {
+    if constexpr (std::is_same_v<Key, url>)
+        return keys.urls + i;
+    else
+        return reinterpret_cast<const Key *>(keys.data) + i;
+}
+
+template <typename Filter> struct PeerOf : Peer {
+    using Key = typename Filter::value_type;
+    Filter filter;
+    explicit PeerOf(const design &wanted) : filter(wanted.capacity, wanted.fpr) {}
+    size_t bytes() const override {
+        return filter.capacity() / 8;
+    }
+    [[gnu::flatten]] void add(mode how, key_range range) override {
+        auto key = key_at<Key>(*range.keys, range.first);
+        const auto end = key_at<Key>(*range.keys, range.first + range.count);
+        if (!how.key_by_key) return filter.insert(key, end);
+        for (; key != end; ++key) filter.insert(*key);
+    }
+    [[gnu::flatten]] size_t count_hits(mode how, key_range range) const override {
+        auto key = key_at<Key>(*range.keys, range.first);
+        const auto end = key_at<Key>(*range.keys, range.first + range.count);
+        size_t hits = 0;
+        if (how.key_by_key)
+            for (; key != end; ++key) hits += filter.may_contain(*key);
+        else
+            filter.may_contain(key, end, [&hits](const Key &, bool hit) { hits += hit; });
+        return hits;
+    }
+};
+
+template <typename Key, typename Hash = boost::hash<Key>>
+using Fastest = PeerOf<boost::bloom::filter<Key, 1, boost::bloom::fast_multiblock32<8>, 0, Hash,
+                                            HugePages<unsigned char>>>;
+
+// Seven probes suit 1%.
+using Classic = PeerOf<boost::bloom::filter<uint64_t, 7, boost::bloom::block<unsigned char, 1>, 0,
+                                            boost::hash<uint64_t>, HugePages<unsigned char>>>;
+
+template <typename Made> void *create(const design *wanted) {
+    return static_cast<Peer *>(new Made(*wanted));
+}
+
+void *create_with_own_hash(const design *wanted) {
+    return wanted->shape == KEYS_U32 ? create<Fastest<uint32_t>>(wanted)
+                                     : create<Fastest<uint64_t>>(wanted);
+}
+
+void *create_with_xxh3(const design *wanted) {
+    switch (wanted->shape) {
+    case KEYS_U32:
+        return create<Fastest<uint32_t, Xxh3>>(wanted);
+    case KEYS_U64:
+        return create<Fastest<uint64_t, Xxh3>>(wanted);
+    case KEYS_TUPLE13:
+        return create<Fastest<std::array<char, 13>, Xxh3>>(wanted);
+    case KEYS_TUPLE37:
+        return create<Fastest<std::array<char, 37>, Xxh3>>(wanted);
+    default:
+        return create<Fastest<url, Xxh3>>(wanted);
+    }
+}
+
+void destroy(void *peer) {
+    delete static_cast<Peer *>(peer);
+}
+
+size_t bytes(const void *peer) {
+    return static_cast<const Peer *>(peer)->bytes();
+}
+
+void add(void *peer, mode how, key_range range) {
+    static_cast<Peer *>(peer)->add(how, range);
+}
+
+size_t count_hits(void *peer, mode how, key_range range) {
+    return static_cast<Peer *>(peer)->count_hits(how, range);
+}
+
+} // namespace
+
+const family boost_family = {create_with_own_hash, destroy, bytes, add, count_hits};
+const family boost_xxh3_family = {create_with_xxh3, destroy, bytes, add, count_hits};
+const family boost_classic_family = {create<Classic>, destroy, bytes, add, count_hits};
+
+#else
+const family boost_family = {}, boost_xxh3_family = {}, boost_classic_family = {};
+#endif
