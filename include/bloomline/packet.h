@@ -9,7 +9,7 @@
  *             the callback returns, and may gain members in later releases.
  * Threads.    Any number of calls may run at once, also on one blocklist. A tracker serves one
  *             thread at a time. Only bloomline_tracker_create allocates, and nothing takes a lock
- *             or uses more than 80 KiB of stack.
+ *             or uses more than 128 KiB of stack.
  * Failure.    A call that fails changes nothing, and sets *out to NULL where it makes an object.
  *             Nothing here prints, exits or aborts.
  * Structs.    One with a struct_size member can grow: start it from its *_INIT macro.

@@ -17,7 +17,7 @@ static void add(struct sample sample) {
 }
 
 static void on_link(const char *name, uint32_t link, struct bytes packet, const char *fields) {
-    add((struct sample){name, link, packet,
+    add((struct sample){name, packet, link,
                         *fields ? BLOOMLINE_PACKET_DECODED : BLOOMLINE_PACKET_NOT_IP, fields});
 }
 
@@ -26,7 +26,7 @@ static void sound(const char *name, struct bytes packet, const char *fields) {
 }
 
 static void broken(const char *name, struct bytes packet, const char *fields) {
-    add((struct sample){name, BLOOMLINE_LINK_ETHERNET, packet, BLOOMLINE_PACKET_UNDECODED, fields});
+    add((struct sample){name, packet, BLOOMLINE_LINK_ETHERNET, BLOOMLINE_PACKET_UNDECODED, fields});
 }
 
 static struct bytes query(void) {
@@ -69,7 +69,7 @@ static void add_links(void) {
     on_link("loopback", BLOOMLINE_LINK_NULL, JOIN(hex("1e000000"), query6()), V6 NAME);
     on_link("big-endian loopback", BLOOMLINE_LINK_LOOP, JOIN(hex("00000002"), query4()), V4 NAME);
     on_link("PPP", BLOOMLINE_LINK_PPP, JOIN(hex("ff03 0021"), query4()), V4 NAME);
-    add((struct sample){"Wi-Fi", 105, query4(), BLOOMLINE_PACKET_UNDECODED, ""});
+    add((struct sample){"Wi-Fi", query4(), 105, BLOOMLINE_PACKET_UNDECODED, ""});
     broken("no bytes", NOTHING, "");
     broken("endless labels", ethernet(0x8847, filler(400)), "");
 }

@@ -9,8 +9,8 @@
 
 struct sample {
     const char *name;
-    uint32_t link;
     struct bytes packet;
+    uint32_t link;
     bloomline_packet_outcome outcome;
     const char *fields; /* as print_field has them, each followed by a space */
 };

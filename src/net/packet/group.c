@@ -22,7 +22,7 @@ struct queues {
     struct blm_target targets[TARGETS];
     uint8_t target_owners[TARGETS];
     uint8_t names[NAME_BYTES];
-    struct blm_hit hits[IPV4_PAIRS * 2];
+    struct blm_hit *hits; /* with room for the longest queue */
 };
 
 /* ---- Lookups ---- */
@@ -135,6 +135,7 @@ static const uint16_t header_slack[256] = {
 };
 
 /* Ports as loaded, by their low byte. Two with the same one would raise -Woverride-init. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a designator cannot have them */
 #define PORT(port) [(port) % 256] = (port) % 256 * 256 + (port) / 256
 #define TUNNEL_PORTS                                                                               \
     PORT(BLM_PORT_GTP_U), PORT(BLM_PORT_VXLAN), PORT(BLM_PORT_GENEVE), PORT(BLM_PORT_LINUX_VXLAN)
@@ -196,6 +197,8 @@ void blm_match_group(struct blm_verdicts *out, const bloomline_blocklist *list, 
                      const bloomline_burst *burst, size_t first, size_t count) {
     *out = (struct blm_verdicts){0};
     struct queues queues; /* too large to clear */
+    struct blm_hit hits[IPV4_PAIRS * 2];
+    queues.hits = hits;
     queues.list = list;
     queues.verdicts = out;
     queues.kinds = kinds;
