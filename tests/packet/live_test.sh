@@ -71,20 +71,24 @@ test_sighup_takes_a_good_list_and_refuses_a_bad_one() {
     expect_equal "$(cut -f6 lines | xargs)" '127.0.0.66 127.0.0.77'
 }
 
-# A reader that stalls past the time for draining leaves packets in the kernel's buffer.
+# The reader takes two batches, so that the signal is seen, and then stalls past the time for
+# draining. That leaves packets in the kernel's buffer.
 test_a_backlog_is_scanned_before_the_end() {
     compile 127.0.0.66
     mkfifo lines
     : >stage
-    { await stage stopping && sleep 1 && wc -l >count; } <lines &
+    {
+        await stage stopping
+        awk 'NR == 9000 { system("sleep 1") } END { print NR }' >count
+    } <lines &
     local reader=$! i
     start -i lo --match destination --buffer-size 100M
-    for ((i = 0; i < 15000; i++)); do send 127.0.0.66; done
+    for ((i = 0; i < 25000; i++)); do send 127.0.0.66; done
     echo stopping >stage
     stop TERM 0
     wait "$reader"
-    expect_text messages '15000 selected'
-    expect_equal "$(cat count)" 15000
+    expect_text messages '25000 selected'
+    expect_equal "$(cat count)" 25000
 }
 
 test_drops_are_counted() {
