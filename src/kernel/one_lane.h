@@ -8,7 +8,15 @@ typedef uint64_t lanes;
 enum { LANE_COUNT = 1 };
 
 BLM_INLINE lanes mul32(lanes a, lanes b) {
+#ifdef __aarch64__
+    /* In a loop GCC picks the 64-bit multiply, which holds an N1's multiplier three times as long.
+     */
+    lanes product;
+    __asm__("umull %0, %w1, %w2" : "=r"(product) : "r"(a), "r"(b));
+    return product;
+#else
     return (a & UINT32_MAX) * (b & UINT32_MAX);
+#endif
 }
 
 BLM_INLINE lanes load_doubled(const void *from) {

@@ -21,8 +21,7 @@ BLM_INLINE bytes repeat(uint64_t value) {
 }
 
 BLM_INLINE simde_uint8x16x4_t load_block(const uint8_t *block) {
-    return (simde_uint8x16x4_t){{simde_vld1q_u8(block), simde_vld1q_u8(block + 16),
-                                 simde_vld1q_u8(block + 32), simde_vld1q_u8(block + 48)}};
+    return *(const simde_uint8x16x4_t *)(const void *)block; /* one LD1 */
 }
 
 /* For each position, the index of its byte in the block. */
@@ -44,21 +43,20 @@ BLM_INLINE bool block_has(const uint8_t *block, uint64_t positions) {
     return simde_vgetq_lane_u64(simde_vreinterpretq_u64_u8(missing), 0) == 0;
 }
 
-/* A shift reads only the low byte of its count, so the counts need no widening. */
+/* A shift reads only the low byte of its count. A table lookup puts it there, and unlike another
+ * shift runs on every vector pipe. */
 BLM_INLINE void block_set(uint8_t *block, uint64_t positions) {
-    static const int64_t second_lane_down[2] = {0, -8};
-    const simde_uint64x2_t counts =
-        simde_vshlq_u64(simde_vdupq_n_u64(positions & UINT64_C(0x3F3F3F3F3F3F3F3F)),
-                        simde_vld1q_s64(second_lane_down));
-    const simde_uint64x2_t quarters[4] = {counts, simde_vshrq_n_u64(counts, 16),
-                                          simde_vshrq_n_u64(counts, 32),
-                                          simde_vshrq_n_u64(counts, 48)};
-    simde_uint8x16x4_t all = load_block(block);
+    _Alignas(16) static const uint64_t lane_numbers[BLM_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const simde_uint8x16x4_t byte_of_lane = load_block((const uint8_t *)lane_numbers);
+    const bytes all = simde_vandq_u8(repeat(positions), simde_vdupq_n_u8(63));
+    simde_uint8x16x4_t quarters = load_block(block);
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++) {
-        const simde_uint64x2_t bit =
-            simde_vshlq_u64(simde_vdupq_n_u64(1), simde_vreinterpretq_s64_u64(quarters[i]));
-        simde_vst1q_u8(block + 16 * i, simde_vorrq_u8(all.val[i], simde_vreinterpretq_u8_u64(bit)));
+        const bytes counts = simde_vqtbl1q_u8(all, byte_of_lane.val[i]);
+        const simde_uint64x2_t bits =
+            simde_vshlq_u64(simde_vdupq_n_u64(1), simde_vreinterpretq_s64_u8(counts));
+        simde_vst1q_u8(block + 16 * i,
+                       simde_vorrq_u8(quarters.val[i], simde_vreinterpretq_u8_u64(bits)));
     }
 }
 
@@ -69,8 +67,8 @@ BLM_INLINE bytes probe2(const uint8_t *bits, const uint64_t *offsets, const uint
     const bytes indexes = byte_indexes(wanted);
     const bytes first = simde_vqtbl4q_u8(load_block(bits + offsets[0]), indexes);
     const bytes second = simde_vqtbl4q_u8(load_block(bits + offsets[1]), indexes);
-    return simde_vtstq_u8(simde_vcombine_u8(simde_vget_low_u8(first), simde_vget_high_u8(second)),
-                          byte_masks(wanted, counters));
+    const bytes low_half = simde_vcombine_u8(simde_vdup_n_u8(0xFF), simde_vdup_n_u8(0));
+    return simde_vtstq_u8(simde_vbslq_u8(low_half, first, second), byte_masks(wanted, counters));
 }
 
 BLM_INLINE unsigned probe8(const uint8_t *bits, const uint64_t *offsets, const uint64_t *positions,
