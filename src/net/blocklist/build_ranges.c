@@ -20,11 +20,18 @@ static size_t sort_distinct(struct blm_range *ranges, size_t count) {
     return kept;
 }
 
+/* Holds what orders a range, since looking that up would miss the cache at each level of a heap. */
+struct claim {
+    blm_u128 width;
+    uint32_t range;
+    bool allows;
+};
+
 struct sweep {
     enum blm_family family;
     const struct blm_range *ranges;
     size_t count;
-    uint32_t *heap; /* the ranges that have begun, with the one that decides on top */
+    struct claim *heap; /* the ranges that have begun, with the one that decides on top */
     size_t heap_size;
     uint8_t *starts;
     uint32_t *owners;
@@ -32,28 +39,28 @@ struct sweep {
 };
 
 /* An allow entry decides before a block entry, and then the narrower. */
-static bool decides_before(const struct sweep *sweep, uint32_t left, uint32_t right) {
-    const struct blm_range *a = &sweep->ranges[left], *b = &sweep->ranges[right];
-    if ((a->origin ^ b->origin) & BLM_ORIGIN_ALLOWS) return a->origin & BLM_ORIGIN_ALLOWS;
-    if (a->last - a->first != b->last - b->first) return a->last - a->first < b->last - b->first;
-    return left < right;
+static bool decides_before(const struct claim *a, const struct claim *b) {
+    if (a->allows != b->allows) return a->allows;
+    return a->width != b->width ? a->width < b->width : a->range < b->range;
 }
 
-static void push(struct sweep *sweep, uint32_t range) {
+static void push(struct sweep *sweep, uint32_t index) {
+    const struct blm_range *range = &sweep->ranges[index];
+    const struct claim claim = {range->last - range->first, index,
+                                range->origin >= BLM_ORIGIN_ALLOWS};
     size_t at = sweep->heap_size++;
-    for (; at && decides_before(sweep, range, sweep->heap[(at - 1) / 2]); at = (at - 1) / 2)
+    for (; at && decides_before(&claim, &sweep->heap[(at - 1) / 2]); at = (at - 1) / 2)
         sweep->heap[at] = sweep->heap[(at - 1) / 2];
-    sweep->heap[at] = range;
+    sweep->heap[at] = claim;
 }
 
 static void pop(struct sweep *sweep) {
-    uint32_t *heap = sweep->heap;
-    const uint32_t moved = heap[--sweep->heap_size];
+    struct claim *heap = sweep->heap;
+    const struct claim moved = heap[--sweep->heap_size];
     size_t at = 0;
     for (size_t child = 1; child < sweep->heap_size; at = child, child = 2 * at + 1) {
-        child +=
-            child + 1 < sweep->heap_size && decides_before(sweep, heap[child + 1], heap[child]);
-        if (!decides_before(sweep, heap[child], moved)) break;
+        child += child + 1 < sweep->heap_size && decides_before(&heap[child + 1], &heap[child]);
+        if (!decides_before(&heap[child], &moved)) break;
         heap[at] = heap[child];
     }
     heap[at] = moved;
@@ -66,8 +73,8 @@ static void flatten(struct sweep *sweep) {
     uint32_t next = 0;
     for (blm_u128 at = 0;;) {
         while (next < sweep->count && ranges[next].first == at) push(sweep, next++);
-        while (sweep->heap_size && ranges[sweep->heap[0]].last < at) pop(sweep);
-        const uint32_t owner = sweep->heap_size ? sweep->heap[0] : BLM_NOT_FOUND;
+        while (sweep->heap_size && ranges[sweep->heap[0].range].last < at) pop(sweep);
+        const uint32_t owner = sweep->heap_size ? sweep->heap[0].range : BLM_NOT_FOUND;
         if (at == 0 || owner != sweep->owners[sweep->segment_count - 1]) {
             blm_bound_store(sweep->starts, sweep->segment_count, sweep->family, at);
             sweep->owners[sweep->segment_count++] = owner;
