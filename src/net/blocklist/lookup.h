@@ -1,4 +1,4 @@
-/* Batched lookups, for the checks and for packets. They take no lock, use under 40 KiB of stack and
+/* Batched lookups, for the checks and for packets. They take no lock, use under 64 KiB of stack and
  * cannot fail. Batches of 64 to 1024 are the fastest. */
 #ifndef BLM_BLOCKLIST_LOOKUP_H
 #define BLM_BLOCKLIST_LOOKUP_H

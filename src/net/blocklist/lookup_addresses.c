@@ -61,6 +61,7 @@ BLM_INLINE void tally_ranges(struct blm_tally *tally, const bloomline_blocklist 
             blm_ranges_may_hold(&ranges, blm_top_bits(address_at(addresses, i, family), family));
     }
     for (size_t i = 0; i < kept; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes a bit to be more than 1 */
         blm_ranges_prefetch(&ranges, address_at(addresses, candidates[i], family), family);
     for (size_t i = 0; i < kept; i++) {
         const uint32_t found =
