@@ -21,9 +21,8 @@ add_test(NAME packet_fixtures COMMAND packet_fixtures ${captures})
 set_tests_properties(packet_fixtures PROPERTIES FIXTURES_SETUP packet_captures)
 
 bloomline_add_program(packet_list_fields SOURCES list_fields.c LINK packet_support)
-bloomline_add_program(packet_demo_capture SOURCES ${PROJECT_SOURCE_DIR}/examples/write_capture.c)
 
-bloomline_add_script_test(scan scan_test.sh ${captures} $<TARGET_FILE:packet_demo_capture>)
+bloomline_add_script_test(scan scan_test.sh ${captures} $<TARGET_FILE:write_capture>)
 bloomline_add_script_test(scan_live live_test.sh)
 bloomline_add_script_test(scan_tshark tshark_test.sh $<TARGET_FILE:packet_list_fields>)
 
