@@ -22,7 +22,7 @@ struct request {
 
 /* One node's part in a wave. */
 struct lane {
-    struct blm_node *node;
+    struct blm_node *node; /* set by its first request */
     struct request *first, *last;
     redisReply **replies; /* to `first`, so far */
     size_t received, room;
@@ -92,7 +92,9 @@ static bloomline_status send_request(struct exchange *exchange, size_t index, si
     char key[BLM_KEY_SIZE];
     job->name_key(job->context, index, key);
     const size_t owner = cluster->clustered ? cluster->owners[blm_cluster_slot(key)] : 0;
-    struct lane *lane = &exchange->lanes[request->asking ? request->ask_node : owner];
+    const size_t node = request->asking ? request->ask_node : owner;
+    struct lane *lane = &exchange->lanes[node];
+    lane->node = cluster->nodes[node];
 
     if (!lane->first && !lane->broken) {
         bloomline_status status = blm_node_connect(lane->node, exchange->deadline);
@@ -286,8 +288,6 @@ static bloomline_status open_lanes(struct exchange *exchange) {
     exchange->lanes = calloc(count, sizeof *exchange->lanes);
     exchange->sockets = calloc(count, sizeof *exchange->sockets);
     exchange->lane_count = exchange->lanes ? count : 0;
-    for (size_t i = 0; i < exchange->lane_count; i++)
-        exchange->lanes[i].node = exchange->cluster->nodes[i];
     if (exchange->lanes && exchange->sockets) return BLOOMLINE_OK;
     return blm_fault_plain(exchange->fault, BLOOMLINE_ERROR_MEMORY);
 }
@@ -295,8 +295,9 @@ static bloomline_status open_lanes(struct exchange *exchange) {
 static void close_lanes(struct exchange *exchange) {
     for (size_t i = 0; i < exchange->lane_count; i++) {
         struct lane *lane = &exchange->lanes[i];
-        if (is_busy(lane) || lane->node->out.size) blm_node_close(lane->node);
-        blm_node_trim(lane->node);
+        struct blm_node *node = exchange->cluster->nodes[i];
+        if (is_busy(lane) || node->out.size) blm_node_close(node);
+        blm_node_trim(node);
         discard_replies(lane);
         free(lane->replies);
     }
