@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# check.sh [PART...]: the checks that need other compilers, builds or CPUs than `./dev test`.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source scripts/common.sh
+
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+
+# Older sanitizers crash under the address randomisation of newer kernels.
+test_sanitized() { setarch -R ctest --test-dir "build/$1" --output-on-failure "${@:2}"; }
+
+check_lint() {
+    need g++ clang-format clang-tidy libomp-dev libbenchmark-dev libbloom-dev shellcheck mypy \
+        flake8 groff-base python3-matplotlib
+    files '*.[ch]' '*.cpp' | xargs clang-format --dry-run -Werror
+    files '*.sh' dev .ci/run | xargs shellcheck -x
+    files '*.py' | xargs /usr/bin/flake8 --max-line-length 100
+    files '*.py' | xargs /usr/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy
+    groff -man -ww -z docs/bloomline.1 2>&1 | (! grep .)
+    bash scripts/check_imports.sh
+
+    configure strict -DBLOOMLINE_WERROR=ON -DBLOOMLINE_BUILD_BENCH=ON
+    build strict
+    ctest --test-dir build/strict --output-on-failure -R bench_smoke
+    /usr/bin/python3 bench/report.py --out build/strict/report build/strict/smoke.json
+    echo "Running clang-tidy"
+    files '*.c' '*.cpp' ':!src/neon' ':!tests/install' | xargs -P "$(nproc)" -n 8 \
+        clang-tidy --quiet -p build/strict --extra-arg=-Wno-unknown-warning-option 2>&1 |
+        { grep -v ' generated\.$' || true; }
+    clang-tidy --quiet src/neon/neon.c tests/install/*.c -- -Iinclude -Isrc -DBLM_EMULATED_SYMBOL=neon
+}
+
+check_sanitize() {
+    need "${test_packages[@]}" clang libclang-rt-dev libomp-dev
+    configure address -DCMAKE_C_COMPILER=clang -DBLOOMLINE_WERROR=ON -DBLOOMLINE_BUILD_FUZZERS=ON \
+        -DCMAKE_BUILD_TYPE=Debug \
+        -DCMAKE_C_FLAGS="-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+    build address
+    test_sanitized address -j 2 -E 'parallel_OMP'
+}
+
+# Also the build without OpenMP, whose run-time library ThreadSanitizer cannot see into.
+check_threads() {
+    configure thread -DBLOOMLINE_OPENMP=OFF -DBLOOMLINE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug \
+        -DCMAKE_C_FLAGS="-O1 -fsanitize=thread"
+    build thread test_concurrent test_faults packet_pipeline bloomline_cli
+    test_sanitized thread -R '^(concurrent|faults|example_packet_pipeline|command_lines)$'
+}
+
+run_as_cpu() {
+    local qemu=(qemu-x86_64 -cpu "$1,check=off")
+    echo "As $1, expecting the $2 kernel"
+    "${qemu[@]}" build/release/bloomline kernels | grep -qx "$2"$'\tselected'
+    "${qemu[@]}" build/release/tests/core/test_interface | tail -1
+    "${qemu[@]}" build/release/tests/core/test_kernels every_shape_with_one_to_four_blocks_a_key |
+        tail -1
+    "${qemu[@]}" build/release/tests/packet/test_packet_match | tail -1
+}
+
+check_emulate() {
+    if [[ $(uname -m) != x86_64 ]]; then
+        echo "Skipped: it emulates older x86-64 CPUs and Arm, from x86-64"
+        return
+    fi
+    need gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    configure release
+    build release bloomline_cli test_interface test_kernels test_packet_match
+    run_as_cpu Nehalem scalar
+    run_as_cpu Haswell,-xsave scalar # the system does not save AVX registers
+    run_as_cpu Haswell avx2
+    configure arm --toolchain cmake/aarch64-qemu.cmake -DBLOOMLINE_CORE_ONLY=ON -DBLOOMLINE_WERROR=ON
+    build arm
+    ctest --test-dir build/arm --output-on-failure -j 2 -E 'parallel|sizing'
+}
+
+check_install() {
+    need g++ clang dpkg-dev file
+    configure release
+    build release
+    bash scripts/check_symbols.sh build/release
+    bash scripts/check_install.sh "$PWD/build/release"
+}
+
+need git "${build_packages[@]}"
+(($#)) || set -- lint sanitize threads emulate install
+for part; do
+    heading "$part"
+    "check_$part"
+done

@@ -1,0 +1,35 @@
+# shellcheck shell=bash disable=SC2034
+# Packages and builds, for ./dev and its scripts. They run in the root of the project.
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libsimde-dev libcsv-dev
+    libjansson-dev libidn2-dev libpcap-dev libhiredis-dev libssl-dev libleveldb-dev)
+test_packages=(redis-server openssl iproute2)
+if [[ -d ../shared/data ]]; then test_packages+=(tshark); fi # the judge for public captures
+
+need() {
+    if ! command -v apt-get >/dev/null; then
+        echo "Without apt, make sure that you have the likes of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    if ((${#missing[@]} == 0)); then return; fi
+    echo "Installing missing packages: ${missing[*]}"
+    if ((EUID != 0)); then as_root=(sudo); fi
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure NAME [CMAKE OPTION...] and build NAME [TARGET...] work in build/NAME.
+configure() { cmake -G Ninja --log-level=WARNING -S . -B "build/$1" "${@:2}" >/dev/null; }
+
+build() {
+    echo "Building in build/$1"
+    ninja --quiet -j "$(nproc)" -C "build/$1" "${@:2}"
+}
+
+heading() { printf '\n== %s\n' "$*"; }
