@@ -24,5 +24,5 @@ int run_command(const char *program, const char *about, const struct command *co
     }
     for (; commands->name; commands++)
         if (strcmp(argv[1], commands->name) == 0) return commands->run(argc - 1, argv + 1);
-    return fail("unknown command '%s'; see '%s --help'", argv[1], program);
+    return fail("unknown command '%s'; see '%s --help'", showable(argv[1]), program);
 }

@@ -84,7 +84,7 @@ struct operands parse_command_line(int argc, char **argv, const struct cli_usage
         if (long_index >= 0 && is_abbreviated(argv, option->name))
             exit(fail("write the option '--%s' in full", option->name));
         const char *expected = option->parse(optarg, option->out);
-        if (expected) exit(fail("--%s: '%s' is not %s", option->name, optarg, expected));
+        if (expected) exit(fail("--%s: '%s' is not %s", option->name, showable(optarg), expected));
     }
     const struct operands operands = {argv + optind, (size_t)(argc - optind)};
     if (operands.count < usage->min_operands || operands.count > usage->max_operands)

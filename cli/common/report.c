@@ -55,6 +55,10 @@ void warn(const char *format, ...) {
     va_end(arguments);
 }
 
+const char *showable(const char *argument) {
+    return strstr(argument, "://") ? "(a URL)" : argument;
+}
+
 int fail_status(const char *subject, bloomline_status status) {
     if (status == BLOOMLINE_ERROR_KERNEL) subject = "BLOOMLINE_KERNEL";
     return fail("%s: %s", subject,

@@ -23,4 +23,7 @@ void write_escaped(FILE *to, const char *text, size_t size);
 void progress_show(uint64_t done, const char *things, double share);
 void progress_clear(void);
 
+/* A misplaced argument, for a message. A URL is withheld, since it may hold a password. */
+const char *showable(const char *argument);
+
 #endif

@@ -104,6 +104,8 @@ test_passwords_never_show() {
         ! grep secret stdout stderr || fail "a password showed"
     done
     expect_error "before the URL" bloomline redis "--url=$url" info name
+    expect_error "unknown command '(a URL)'" bloomline "--url=$url" redis info name
+    expect_error "--timeout: '(a URL)'" bloomline redis info name --timeout "$url"
     expect_error "password is needed" bloomline redis create name -n 10
     BLOOMLINE_REDIS_PASSWORD=right-secret expect_exit 0 bloomline redis create name -n 10
 }
