@@ -95,10 +95,13 @@ std::string cpu_name() {
     std::string name;
     const std::regex wanted("(model name|cpu family|model|CPU implementer|CPU part)\\s*: (.*)");
     std::smatch match;
-    for (std::string line; std::getline(info, line) && !line.empty();)
-        if (std::regex_match(line, match, wanted))
-            name = match[1] == "model name" ? match[2].str() + name
-                                            : name + ", " + match[1].str() + " " + match[2].str();
+    for (std::string line; std::getline(info, line) && !line.empty();) {
+        if (!std::regex_match(line, match, wanted)) continue;
+        if (match[1] == "model name")
+            name.insert(0, match[2]);
+        else
+            name += match.format(", $1 $2");
+    }
     return name.substr(std::min(name.find_first_not_of(", "), name.size()));
 }
 
@@ -170,7 +173,8 @@ int run(int argc, char **argv) {
         }
     }
     BENCH_REQUIRE(optind == argc && bloomline_default_kernel());
-    benchmark::Initialize(&(argc = 1), argv);
+    int only_the_name = 1;
+    benchmark::Initialize(&only_the_name, argv);
     setvbuf(stdout, nullptr, _IOLBF, 0);
     register_suites();
     for (bench_group &group : groups) {

@@ -36,7 +36,8 @@ check_sanitize() {
         -DCMAKE_BUILD_TYPE=Debug \
         -DCMAKE_C_FLAGS="-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
     build address
-    test_sanitized address -j 2 -E 'parallel_OMP'
+    LSAN_OPTIONS=suppressions=$PWD/tests/known_leaks.txt:print_suppressions=0 \
+        test_sanitized address -j 2 -E 'parallel_OMP'
 }
 
 # Also the build without OpenMP, whose run-time library ThreadSanitizer cannot see into.

@@ -42,8 +42,7 @@ void key_set_init(struct key_set *keys, enum key_shape shape, size_t count) {
 static void put_url(struct key_set *keys, size_t index, uint64_t id) {
     uint8_t *to = index ? (uint8_t *)keys->starts[index - 1] + keys->sizes[index - 1] : keys->data;
     const char *url = urls[bench_random(id) % url_count];
-    size_t size = strlen(url);
-    memcpy(to, url, size);
+    size_t size = (size_t)(stpcpy((char *)to, url) - (char *)to);
     for (size_t i = 0; i < URL_SUFFIX_SIZE; i++) to[size++] = (uint8_t)('0' + (id >> 6 * i & 63));
     keys->starts[index] = to;
     keys->sizes[index] = size;

@@ -22,11 +22,12 @@ void blm_blocks_contain(blm_block_loop *loop, const struct blm_table *table, con
     }
     for (uint32_t probe = 1; probe < table->probes && left; probe++) {
         uint64_t passed[BLM_SPAN_WORDS];
-        keys = blm_hashes_view(next, left);
-        const bool all_passed = loop(table, &keys, 0, passed) == left;
+        const size_t tested = left;
+        keys = blm_hashes_view(next, tested);
+        const bool all_passed = loop(table, &keys, 0, passed) == tested;
         if (all_passed && probe + 1 == table->probes) return;
         left = 0;
-        for (size_t i = 0; i < keys.count; i++) {
+        for (size_t i = 0; i < tested; i++) {
             if (!all_passed && !blm_bit(passed, i)) {
                 blm_clear_bit(bitmap, indexes[i]);
                 continue;

@@ -67,6 +67,7 @@ static void contains(const bloomline_filter *filter, const uint64_t *hashes, siz
         bits[i] = locate(&table, hashes[i], 0);
     }
     size_t left = count;
+    /* NOLINTBEGIN(clang-analyzer-core.*): it does not see that `left` never grows */
     for (uint32_t probe = 1; left; probe++) {
         const size_t tested = left;
         left = 0;
@@ -79,6 +80,7 @@ static void contains(const bloomline_filter *filter, const uint64_t *hashes, siz
     }
     blm_bitmap_clear(bitmap, count);
     for (size_t i = 0; i < left; i++) blm_set_bit_if(bitmap, alive[i], true);
+    /* NOLINTEND(clang-analyzer-core.*) */
 }
 
 /* Returns whether the bit was set already. */

@@ -86,6 +86,7 @@ static void compare_kernels(bloomline_kind kind, uint64_t capacity, double fpr, 
     CHECK(saved);
     CHECK_OK(bloomline_save_buffer(filter, saved + size, size));
     trial.after = reference_open(saved + size, 0);
+    CHECK(trial.after.bits);
     for (size_t i = 0; i < count / 2; i++)
         reference_add(&trial.after, trial.batch.keys[i], trial.batch.sizes[i]);
     for (size_t i = 0; i < count; i++) note_answer(trial.present, &trial, i);
