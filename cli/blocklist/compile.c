@@ -145,7 +145,7 @@ static int parse_and_compile(struct compilation *job, int argc, char **argv) {
         "domain rules. The list - is standard input.",
         1, SIZE_MAX};
     const struct cli_option options[] = {
-        {'o', "output", "BLOCKLIST", "write this file", parse_text, &job->output},
+        {'o', "output", "BLOCKLIST", "write this file", parse_output, &job->output},
         {0, "allow", "LIST", "never match what LIST holds (repeatable)", parse_another_text,
          &job->allow_lists},
         {0, "column", "NAME", "CSV column (name or number) or JSON key (repeatable)",

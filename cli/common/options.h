@@ -40,6 +40,7 @@ int fail_usage(const struct cli_usage *usage, const char *problem);
 
 option_parser parse_flag;     /* bool */
 option_parser parse_text;     /* const char * */
+option_parser parse_output;   /* const char *: a path, and not "-" */
 option_parser parse_count;    /* uint64_t: 1000000, 1e6 or 1M; never COUNT_NOT_GIVEN */
 option_parser parse_integer;  /* uint64_t: decimal, or hexadecimal after 0x */
 option_parser parse_rate;     /* double: 0.01, 1e-2 or 1% */

@@ -32,6 +32,11 @@ const char *parse_text(const char *text, void *out) {
     return NULL;
 }
 
+const char *parse_output(const char *text, void *out) {
+    *(const char **)out = text;
+    return strcmp(text, "-") != 0 ? NULL : "the path of a file";
+}
+
 const char *parse_count(const char *text, void *out) {
     static const struct unit units[] = {{"", 1},    {"k", 1e3},  {"K", 1e3}, {"M", 1e6},
                                         {"G", 1e9}, {"T", 1e12}, {0}};

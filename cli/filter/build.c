@@ -73,7 +73,7 @@ int build_main(int argc, char **argv) {
     bloomline_options options = BLOOMLINE_OPTIONS_INIT;
     unsigned threads = 0;
     const struct cli_option table[] = {
-        {'o', "output", "FILTER", "the file to write", parse_text, &output},
+        {'o', "output", "FILTER", "the file to write", parse_output, &output},
         {'n', "capacity", "COUNT", "the number of keys to make room for", parse_count, &capacity},
         {'p', "rate", "RATE", "the false-positive rate (default: 0.01)", parse_rate, &rate},
         {0, "kind", "KIND", "blocked (default); 'bloomline plan' lists the others", parse_kind,

@@ -39,7 +39,7 @@ int merge_main(int argc, char **argv) {
     const char *output = NULL;
     bool intersect = false;
     const struct cli_option table[] = {
-        {'o', "output", "OUT", "the file to write", parse_text, &output},
+        {'o', "output", "OUT", "the file to write", parse_output, &output},
         {0, "intersect", NULL, "keep the keys that all the filters hold", parse_flag, &intersect},
         {0},
     };

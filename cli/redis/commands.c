@@ -150,7 +150,7 @@ static int pull_shared(int argc, char **argv) {
     const char *path = NULL;
     const struct cli_option options[] = {
         URL_OPTION(target),
-        {'o', "output", "FILTER", "the file to write", parse_text, &path},
+        {'o', "output", "FILTER", "the file to write", parse_output, &path},
         CONNECTION_OPTIONS(target),
         {0}};
     const struct operands files = target_open(&target, argc, argv, &usage, options);

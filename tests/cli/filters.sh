@@ -108,6 +108,7 @@ test_a_failed_command_leaves_the_filter_as_it_was() {
     )
     cmp filter before
     expect_error "would replace the keys" bloomline build -o many many
+    expect_error "not the path of a file" bloomline build -o - many
     expect_equal "$(find . -name '.bloomline*')" ""
 }
 
