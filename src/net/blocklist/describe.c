@@ -52,11 +52,12 @@ static int print_range(char *text, size_t size, enum blm_family family, blm_u128
                        blm_u128 last) {
     char from[BLM_ADDRESS_TEXT_SIZE], to[BLM_ADDRESS_TEXT_SIZE];
     blm_format_address((struct blm_address){first, family}, from);
-    blm_format_address((struct blm_address){last, family}, to);
     const blm_u128 host_mask = last - first;
     if (host_mask == 0) return snprintf(text, size, "%s", from);
-    if ((host_mask & (host_mask + 1)) || (first & host_mask))
+    if ((host_mask & (host_mask + 1)) || (first & host_mask)) {
+        blm_format_address((struct blm_address){last, family}, to);
         return snprintf(text, size, "%s-%s", from, to);
+    }
     const int host_bits = __builtin_popcountll((uint64_t)host_mask) +
                           __builtin_popcountll((uint64_t)(host_mask >> 64));
     return snprintf(text, size, "%s/%d", from, 8 * (int)blm_address_size(family) - host_bits);
