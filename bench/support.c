@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <malloc.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +78,7 @@ bool bench_has_program(const char *name) {
 
 /* A child's peak starts from its parent's, so first bring ours down to what we hold now. */
 static void reset_own_peak(void) {
+    malloc_trim(0);
     FILE *control = fopen("/proc/self/clear_refs", "w");
     if (!control) return;
     fputs("5", control);
