@@ -1,9 +1,9 @@
 set(sources
     batch.c combine.c dispatch.c filter.c format.c single.c status.c storage.c
-    keys/hash_bytes.c keys/view.c
+    keys/view.c
     kinds/block_model.c kinds/block_table.c kinds/blocked.c kinds/classic.c kinds/counting.c
     kinds/cuckoo.c kinds/kind.c kinds/rotating.c kinds/scalable.c kinds/stages.c
-    parallel/adds.c parallel/lookups.c parallel/team.c
+    parallel/adds.c parallel/lookups.c parallel/regions.c parallel/team.c
     scalar/atomic.c scalar/scalar.c
     support/file.c support/memory.c)
 

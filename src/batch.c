@@ -47,7 +47,33 @@ static size_t contains_by_spans(const bloomline_filter *filter, const bloomline_
     return hits;
 }
 
+static bool goes_key_by_key(const bloomline_filter *filter, const bloomline_keys *keys) {
+    return keys->count - 1 < BLM_FEW_KEYS && filter->kind == &blm_blocked;
+}
+
+static size_t contains_few(const bloomline_filter *filter, const bloomline_keys *keys,
+                           uint64_t *bitmap) {
+    uint64_t hashes[BLM_FEW_KEYS];
+    uint64_t answers = 0;
+    size_t hits = 0;
+    filter->kernel->hash(keys, 0, keys->count, filter->seed, hashes);
+    for (size_t i = 0; i < keys->count; i++) {
+        const bool present = filter->kernel->contains_one(filter->tables, hashes[i]);
+        answers |= (uint64_t)present << i;
+        hits += present;
+    }
+    if (bitmap) *bitmap = answers;
+    return hits;
+}
+
+static void add_few(bloomline_filter *filter, const bloomline_keys *keys) {
+    uint64_t hashes[BLM_FEW_KEYS];
+    filter->kernel->hash(keys, 0, keys->count, filter->seed, hashes);
+    for (size_t i = 0; i < keys->count; i++) filter->kernel->add_one(filter->tables, hashes[i]);
+}
+
 size_t blm_contains(const bloomline_filter *filter, const bloomline_keys *keys, uint64_t *bitmap) {
+    if (goes_key_by_key(filter, keys)) return contains_few(filter, keys, bitmap);
     if (bitmap && goes_straight_to_kernel(filter))
         return filter->kernel->contains(filter->tables, keys, filter->seed, bitmap);
     return contains_by_spans(filter, keys, bitmap);
@@ -88,6 +114,10 @@ bloomline_status blm_check_write(const bloomline_filter *filter, const bloomline
 bloomline_status blm_add(bloomline_filter *filter, const bloomline_keys *keys, uint64_t *seen,
                          size_t *stored) {
     *stored = keys->count;
+    if (!seen && goes_key_by_key(filter, keys)) {
+        add_few(filter, keys);
+        return BLOOMLINE_OK;
+    }
     if (goes_straight_to_kernel(filter)) {
         (seen ? filter->kernel->test_and_add : filter->kernel->add)(filter->tables, keys,
                                                                     filter->seed, seen);

@@ -1,15 +1,11 @@
 /* The calls for one key. */
 #include "filter.h"
-#include "keys/hash_bytes.h"
-
-__attribute__((noinline)) static uint64_t hash_any(const void *key, size_t size, uint64_t seed) {
-    return XXH3_64bits_withSeed(key, size, seed);
-}
+#include "keys/hash_class.h"
 
 /* Short keys are hashed in place, with no call and no saved registers. */
 BLM_INLINE uint64_t hash_key(const void *key, size_t size, uint64_t seed) {
     if (__builtin_expect(size <= 16, 1)) return blm_hash_inline(key, size, seed);
-    return hash_any(key, size, seed);
+    return blm_hash_any(key, size, seed);
 }
 
 uint64_t bloomline_hash(const void *key, size_t size, uint64_t seed) {

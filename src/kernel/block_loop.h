@@ -97,10 +97,13 @@ BLM_INLINE uint64_t overlap_any_shape(struct pipeline pipe, enum action action,
     if (keys->shape == BLM_SHAPE_U32)
         return overlap(pipe, action, data + first * 4, BLM_SHAPE_U32, newest, middle, oldest);
     const void *hashes = newest->offsets;
-    if (keys->shape == BLM_SHAPE_HASHES)
+    if (keys->shape == BLM_SHAPE_HASHES) {
         hashes = data + first * 8;
-    else
-        blm_hash_bytes(keys, first, CHUNK, seed, newest->offsets);
+    } else {
+        hash_run(&(struct run){keys, first, CHUNK, seed, pipe.bits, middle->offsets},
+                 newest->offsets);
+        pipe.prefetch = false;
+    }
     return overlap(pipe, action, hashes, BLM_SHAPE_HASHES, newest, middle, oldest);
 }
 

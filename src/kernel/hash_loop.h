@@ -2,8 +2,8 @@
 #ifndef BLM_HASH_LOOP_H
 #define BLM_HASH_LOOP_H
 
-#include "keys/hash_bytes.h"
-#include "keys/view.h"
+#include "kernel/equal_sizes_loop.h"
+#include "kernel/mixed_sizes_loop.h"
 
 BLM_INLINE lanes load_lanes(const void *from) {
     lanes value;
@@ -46,11 +46,31 @@ BLM_INLINE void hash_integers(const void *keys, size_t first, size_t count, enum
                               uint64_t seed, uint64_t *hashes) {
     const uint64_t mask = short_key_mask(seed);
     const size_t size = shape == BLM_SHAPE_U32 ? 4 : 8;
-    size_t i = 0;
-    for (; i + LANE_COUNT <= count; i += LANE_COUNT)
+    const size_t whole = count - count % LANE_COUNT;
+    for (size_t i = 0; i < whole; i += LANE_COUNT)
         store_lanes(hashes + i, hash_lanes(keys, first + i, shape, mask));
-    for (; i < count; i++)
+    for (size_t i = whole; i < count; i++)
         hashes[i] = blm_hash_inline((const char *)keys + (first + i) * size, size, seed);
+}
+
+BLM_INLINE void hash_run(const struct run *run, uint64_t *hashes) {
+    if (run->keys->shape == BLM_SHAPE_FIXED || run->keys->shape == BLM_SHAPE_POINTERS)
+        hash_equal_sizes(run, hashes);
+    else if (run->keys->shape == BLM_SHAPE_SIZED)
+        hash_sized(run, hashes);
+    else
+        hash_at_offsets(run, hashes);
+}
+
+BLM_INLINE void hash_strings(const bloomline_keys *keys, size_t first, size_t count, uint64_t seed,
+                             uint64_t *hashes) {
+    static const uint64_t no_blocks[RUN];
+    for (size_t done = 0; done < count; done += RUN) {
+        const struct run run = {
+            keys,     first + done, blm_min(RUN, count - done), seed, (const uint8_t *)no_blocks,
+            no_blocks};
+        hash_run(&run, hashes + done);
+    }
 }
 
 static void hash_keys(const bloomline_keys *keys, size_t first, size_t count, uint64_t seed,
@@ -66,7 +86,7 @@ static void hash_keys(const bloomline_keys *keys, size_t first, size_t count, ui
         memmove(hashes, (const uint64_t *)keys->data + first, count * sizeof *hashes);
         break;
     default:
-        blm_hash_bytes(keys, first, count, seed, hashes);
+        hash_strings(keys, first, count, seed, hashes);
     }
 }
 

@@ -11,14 +11,21 @@ enum {
     BLM_PREFETCH_CHUNKS = 1,
     /* Keys between a prefetch and its use, in loops that go key by key. */
     BLM_PREFETCH_KEYS = 32,
+    /* Strings between the prefetch of one's bytes and their hashing. */
+    BLM_PREFETCH_STRINGS = 64,
+    /* A batch of up to this many keys is not worth starting the pipeline for. */
+    BLM_FEW_KEYS = 4,
     /* Keys hashed at a time where the hashes are needed more than once. A multiple of 64. */
     BLM_SPAN = 1024,
     /* A thread must get this many keys to be worth waking. */
     BLM_KEYS_PER_THREAD = 16 << 10,
     /* Threads add to private copies of a filter up to this size, and share out a larger one. */
     BLM_PRIVATE_COPY_BYTES = 16 << 20,
-    /* Hashes that a thread makes between two barriers when a filter is shared out. */
-    BLM_HASHES_PER_ROUND = 32 << 10
+    /* Sharing out means sorting the batch, which for integers pays from these sizes. */
+    BLM_SORT_FROM_KEYS = 4 << 20,
+    BLM_SORT_FROM_BYTES = 64 << 20,
+    /* Hashes sorted at a time. More would gain less than their fresh pages cost. */
+    BLM_HASHES_PER_ROUND = 384 << 10
 };
 
 /* Into L2, which has several times more misses in flight than L1. */

@@ -3,9 +3,16 @@
 #include "support/bytes.h"
 
 /* `stride` is always the step through `data`, and `bounds` has entries of its own. */
-static bloomline_keys view(enum blm_shape shape, const void *data, size_t stride, size_t size,
-                           const void *bounds, size_t count) {
-    return (bloomline_keys){count, shape, data, bounds, size, stride, 0, 0};
+BLM_INLINE bloomline_keys view(enum blm_shape shape, const void *data, size_t stride, size_t size,
+                               const void *bounds, size_t count) {
+    /* Callers copy a view 16 bytes at a time. Loading those from two narrower stores would stall
+     * until the call before has finished, cache misses included. */
+    typedef uint64_t pair __attribute__((vector_size(16)));
+    const union {
+        pair pairs[4];
+        bloomline_keys keys;
+    } made = {{{count, shape}, {(uintptr_t)data, (uintptr_t)bounds}, {size, stride}}};
+    return made.keys;
 }
 
 bloomline_keys bloomline_keys_u32(const uint32_t *keys, size_t count) {

@@ -1,10 +1,11 @@
 /* Three ways to keep threads from erasing each other's bits: private copies of a small filter,
- * a range of blocks for each thread in a large one, and atomic writes where neither fits. */
+ * regions of a large one, and atomic writes where neither fits. */
 #include <stdlib.h>
 
 #include "batch.h"
 #include "keys/view.h"
-#include "kinds/block_table.h"
+#include "parallel/alias.h"
+#include "parallel/regions.h"
 #include "parallel/slices.h"
 #include "parallel/team.h"
 #include "support/memory.h"
@@ -17,16 +18,6 @@ struct addition {
     uint8_t *scratch;
 };
 
-/* The same filter of one table, for a thread to change a member of. */
-union alias {
-    bloomline_filter filter;
-    char room[sizeof(bloomline_filter) + sizeof(struct blm_table)];
-};
-
-static bloomline_filter *make_alias(union alias *alias, const bloomline_filter *filter) {
-    return memcpy(alias, filter, sizeof *alias);
-}
-
 static void add_slices(struct addition *addition, bloomline_filter *into) {
     bloomline_keys slice;
     size_t first;
@@ -37,8 +28,8 @@ static void add_slices(struct addition *addition, bloomline_filter *into) {
 static void add_atomically(void *context, unsigned member, unsigned members) {
     (void)member, (void)members;
     struct addition *addition = context;
-    union alias alias;
-    bloomline_filter *atomic = make_alias(&alias, addition->filter);
+    union blm_alias alias;
+    bloomline_filter *atomic = blm_make_alias(&alias, addition->filter);
     atomic->flags |= BLOOMLINE_CONCURRENT;
     atomic->kernel = &blm_kernel_atomic;
     add_slices(addition, atomic);
@@ -48,8 +39,8 @@ static void add_to_copies(void *context, unsigned member, unsigned members) {
     struct addition *addition = context;
     const struct blm_table *table = addition->filter->tables;
     const size_t size = blm_table_size(table);
-    union alias alias;
-    bloomline_filter *own = make_alias(&alias, addition->filter);
+    union blm_alias alias;
+    bloomline_filter *own = blm_make_alias(&alias, addition->filter);
     if (member > 0) own->tables->bits = addition->scratch + (member - 1) * size;
     add_slices(addition, own);
 
@@ -61,93 +52,39 @@ static void add_to_copies(void *context, unsigned member, unsigned members) {
                            end - start, BLM_UNION);
 }
 
-/* One thread's hashes of one round, sorted by the thread that owns their block. */
-struct outbox {
-    _Alignas(64) uint64_t hashes[BLM_HASHES_PER_ROUND];
-    uint32_t starts[BLM_MAX_THREADS + 1];
-};
-
-/* Each thread has two outboxes, so that one barrier a round is enough. */
-struct post_office {
-    uint64_t unsorted[BLM_HASHES_PER_ROUND];
-    struct outbox outboxes[2];
-};
-
-_Static_assert(BLM_MAX_THREADS * sizeof(struct post_office) <= MAX_SCRATCH, "the promised bound");
-
-static size_t hash_blocks(const bloomline_filter *filter, const bloomline_keys *keys, size_t first,
-                          size_t count, uint64_t *hashes, uint64_t *spare) {
-    const uint32_t probes = filter->tables->probes;
-    if (count) filter->kernel->hash(keys, first, count, filter->seed, probes > 1 ? spare : hashes);
-    if (probes > 1) blm_expand_hashes(spare, count, probes, hashes);
-    return count * probes;
-}
-
-static void sort_by_owner(const uint64_t *hashes, size_t count, uint64_t blocks, unsigned members,
-                          struct outbox *outbox) {
-    const uint64_t scale = ((uint64_t)members << 32) / blocks;
-    uint32_t next[BLM_MAX_THREADS] = {0};
-    for (size_t i = 0; i < count; i++) next[blm_block_index(hashes[i], blocks) * scale >> 32]++;
-    outbox->starts[0] = 0;
-    for (unsigned owner = 0; owner < members; owner++) {
-        outbox->starts[owner + 1] = outbox->starts[owner] + next[owner];
-        next[owner] = outbox->starts[owner];
-    }
-    for (size_t i = 0; i < count; i++)
-        outbox->hashes[next[blm_block_index(hashes[i], blocks) * scale >> 32]++] = hashes[i];
-}
-
-static void add_to_own_blocks(void *context, unsigned member, unsigned members) {
-    struct addition *addition = context;
+static bool add_through_copies(struct addition *addition, unsigned threads) {
     const bloomline_filter *filter = addition->filter;
-    const bloomline_keys *keys = &addition->slices.keys;
-    struct post_office *offices = (struct post_office *)(void *)addition->scratch;
-    union alias alias;
-    bloomline_filter *one_block = make_alias(&alias, filter);
-    one_block->tables->probes = 1;
-
-    const size_t share = BLM_HASHES_PER_ROUND / filter->tables->probes;
-    for (size_t round = 0; round * members * share < keys->count; round++) {
-        const size_t first = blm_min((round * members + member) * share, keys->count);
-        struct outbox *ours = &offices[member].outboxes[round % 2];
-        const size_t count = hash_blocks(filter, keys, first, blm_min(share, keys->count - first),
-                                         offices[member].unsorted, ours->hashes);
-        sort_by_owner(offices[member].unsorted, count, filter->tables->blocks, members, ours);
-        blm_team_barrier(members);
-        for (unsigned sender = 0; sender < members; sender++) {
-            const struct outbox *theirs = &offices[sender].outboxes[round % 2];
-            const bloomline_keys mine =
-                blm_hashes_view(theirs->hashes + theirs->starts[member],
-                                theirs->starts[member + 1] - theirs->starts[member]);
-            size_t stored;
-            blm_add(one_block, &mine, NULL, &stored);
-        }
-    }
+    const size_t size = blm_table_size(filter->tables);
+    threads = (unsigned)blm_min(threads, 1 + MAX_SCRATCH / size);
+    const size_t scratch_size = (threads - 1) * size;
+    addition->scratch = blm_table_alloc(scratch_size, !(filter->flags & BLOOMLINE_NO_HUGE_PAGES));
+    if (!addition->scratch) return false;
+    blm_team_run(threads, add_to_copies, addition);
+    blm_table_free(addition->scratch, scratch_size);
+    return true;
 }
 
-/* Returns false, with nothing added, where one thread must do it. */
+/* Roughly, against an integer that has one block. */
+static size_t cost_of_key(const bloomline_filter *filter, const bloomline_keys *keys) {
+    const bool is_string = keys->shape >= BLM_SHAPE_FIXED;
+    return is_string || filter->kind != &blm_blocked || filter->tables->probes > 1 ? 4 : 1;
+}
+
+/* Returns false, with nothing added, where one thread must do it or would be the faster. */
 static bool add_on_team(bloomline_filter *filter, bloomline_keys keys, unsigned threads) {
-    const size_t size = blm_table_size(filter->tables);
-    blm_team_job *job = add_to_own_blocks;
-    size_t scratch_size = threads * sizeof(struct post_office);
-    /* Making and merging a copy costs about as much as adding a key for every 8 bytes of it. */
-    const bool copies_pay = size <= BLM_PRIVATE_COPY_BYTES && size / 4 <= keys.count / threads;
-    if (copies_pay && !(filter->flags & BLOOMLINE_CONCURRENT)) {
-        threads = (unsigned)blm_min(threads, 1 + MAX_SCRATCH / size);
-        job = add_to_copies;
-        scratch_size = (threads - 1) * size;
-    } else if (filter->flags & BLOOMLINE_CONCURRENT || filter->kind == &blm_classic) {
-        job = add_atomically;
-        scratch_size = 0;
-    }
     struct addition addition = {.filter = filter, .slices = {.keys = keys}};
-    if (scratch_size) {
-        addition.scratch =
-            blm_table_alloc(scratch_size, !(filter->flags & BLOOMLINE_NO_HUGE_PAGES));
-        if (!addition.scratch) return false;
+    const size_t size = blm_table_size(filter->tables);
+    const size_t cost = cost_of_key(filter, &keys);
+    if (!(filter->flags & BLOOMLINE_CONCURRENT)) {
+        /* Making and merging a copy costs about as much as an integer for every 8 bytes of it. */
+        if (size <= BLM_PRIVATE_COPY_BYTES)
+            return keys.count / threads >= size / 4 / cost &&
+                   add_through_copies(&addition, threads);
+        if (filter->kind != &blm_classic)
+            return keys.count >= BLM_SORT_FROM_KEYS / cost && size >= BLM_SORT_FROM_BYTES / cost &&
+                   blm_add_by_regions(filter, &keys, threads);
     }
-    blm_team_run(threads, job, &addition);
-    blm_table_free(addition.scratch, scratch_size);
+    blm_team_run(threads, add_atomically, &addition);
     return true;
 }
 

@@ -58,6 +58,27 @@ TEST(every_size_of_filter_and_batch) {
     }
 }
 
+/* Repeated keys crowd into one region, so that sorting takes many rounds and ends unevenly. */
+TEST(large_filters_with_spread_and_repeated_keys) {
+    static const struct {
+        bloomline_kind kind;
+        uint64_t capacity;
+        double fpr;
+        size_t count;
+    } cases[] = {{BLOOMLINE_BLOCKED, 55000000, 1e-2, 5600000},
+                 {BLOOMLINE_BLOCKED, 6000000, 1e-6, 1400000},
+                 {BLOOMLINE_CLASSIC, 15000000, 1e-2, 1400000},
+                 {BLOOMLINE_COUNTING, 5000000, 1e-2, 1400000},
+                 {BLOOMLINE_COUNTING, 2000000, 1e-6, 1400000}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const size_t count = cases[i].count;
+        uint64_t *keys = memcpy(test_alloc(8 * count), random_keys(count), 8 * count);
+        for (size_t j = 0; j < count / 8; j++) keys[j] = keys[j % 3];
+        compare_with_one_thread(make_filter(cases[i].kind, cases[i].capacity, cases[i].fpr),
+                                bloomline_keys_u64(keys, count), 2 + (unsigned)random_below(4));
+    }
+}
+
 TEST(a_forked_child_finishes) {
     const bloomline_keys keys = bloomline_keys_u64(random_keys(MOST_KEYS), MOST_KEYS);
     compare_with_one_thread(make_filter(BLOOMLINE_BLOCKED, MOST_KEYS, 0.01), keys, 2);
