@@ -34,7 +34,11 @@ static bloomline_status abandon(bloomline_redis *redis, const struct blm_record 
     if (status == BLOOMLINE_ERROR_CONNECTION || status == BLOOMLINE_ERROR_TIMEOUT) return status;
     const struct blm_fault cause = *blm_redis_fault(redis);
     bool was_staged = true;
-    if (!blm_catalog_change(redis, BLM_CATALOG_ABANDON, record, &was_staged)) blm_sweep(redis);
+    if (!blm_catalog_change(redis, BLM_CATALOG_ABANDON, record, &was_staged)) {
+        /* Another client's sweep may have passed our last shards, and be about to unlist them. */
+        if (!was_staged) blm_delete_shards(redis, record->generation, blm_shard_count(record));
+        blm_sweep(redis);
+    }
     /* Shards that vanished because another client swept them away are no fault of the server. */
     if (status == BLOOMLINE_ERROR_DATA_LOST && !was_staged) return BLOOMLINE_OK;
     *blm_redis_fault(redis) = cause;

@@ -62,16 +62,22 @@ static size_t encode_forget(void *context, const struct blm_attempt *attempt) {
     return 0;
 }
 
-static bloomline_status delete_generation(struct retired *retired) {
-    const struct blm_job unlink = {.context = retired,
-                                   .requests = retired->shards,
+bloomline_status blm_delete_shards(bloomline_redis *redis, uint64_t generation, size_t shards) {
+    struct retired retired = {.redis = redis, .generation = generation};
+    const struct blm_job unlink = {.context = &retired,
+                                   .requests = shards,
                                    .name_key = name_retired_shard,
                                    .encode = encode_unlink};
+    return blm_exchange(&redis->cluster, &unlink);
+}
+
+static bloomline_status delete_generation(struct retired *retired) {
     const struct blm_job forget = {.context = retired,
                                    .requests = 1,
                                    .name_key = blm_catalog_name_key,
                                    .encode = encode_forget};
-    const bloomline_status status = blm_exchange(&retired->redis->cluster, &unlink);
+    const bloomline_status status =
+        blm_delete_shards(retired->redis, retired->generation, retired->shards);
     return status ? status : blm_exchange(&retired->redis->cluster, &forget);
 }
 

@@ -7,4 +7,7 @@
 /* A generation stays listed until its shards are gone, so any client can finish a failed sweep. */
 bloomline_status blm_sweep(bloomline_redis *redis);
 
+/* For a generation that does not serve. Leaves the catalog alone. */
+bloomline_status blm_delete_shards(bloomline_redis *redis, uint64_t generation, size_t shards);
+
 #endif
