@@ -231,9 +231,10 @@ static size_t command_turn(void *state) {
 
 /* Runs it once, so that its output can be checked. */
 static void add_command(bench_group *group, const char *name, struct command *command) {
-    const size_t peak = bench_run(command->argv, NULL, command->output);
+    bench_run(command->argv, NULL, command->output);
     bench_contender(group, name, command_turn, NULL, command);
-    bench_figure(group, "peak_mib", (double)peak / (1 << 20));
+    if (bench_has_program("time"))
+        bench_figure(group, "peak_mib", bench_peak_mib(command->argv, command->output));
 }
 
 static void scans(bench_group *group, const void *untyped) {

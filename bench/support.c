@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 #include <ftw.h>
-#include <malloc.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,8 +52,7 @@ const char *bench_command(void) {
 #endif
 }
 
-static int spawn_and_wait(const char *const *argv, const char *input, const char *output,
-                          struct rusage *usage) {
+static int spawn_and_wait(const char *const *argv, const char *input, const char *output) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, 0, input ? input : "/dev/null", O_RDONLY, 0);
@@ -65,31 +62,35 @@ static int spawn_and_wait(const char *const *argv, const char *input, const char
     pid_t child;
     int status;
     BENCH_REQUIRE(posix_spawnp(&child, argv[0], &files, NULL, (char *const *)argv, environ) == 0);
-    BENCH_REQUIRE(wait4(child, &status, 0, usage) == child && WIFEXITED(status));
+    BENCH_REQUIRE(waitpid(child, &status, 0) == child && WIFEXITED(status));
     posix_spawn_file_actions_destroy(&files);
     return WEXITSTATUS(status);
 }
 
 bool bench_has_program(const char *name) {
-    struct rusage usage;
-    const char *const argv[] = {"sh", "-c", "command -v \"$0\"", name, NULL};
-    return spawn_and_wait(argv, NULL, NULL, &usage) == 0;
+    const char *const argv[] = {"sh", "-c", "which \"$0\"", name, NULL};
+    return spawn_and_wait(argv, NULL, NULL) == 0;
 }
 
-/* A child's peak starts from its parent's, so first bring ours down to what we hold now. */
-static void reset_own_peak(void) {
-    malloc_trim(0);
-    FILE *control = fopen("/proc/self/clear_refs", "w");
-    if (!control) return;
-    fputs("5", control);
-    fclose(control);
+void bench_run(const char *const *argv, const char *input, const char *output) {
+    BENCH_REQUIRE(spawn_and_wait(argv, input, output) <= 1);
 }
 
-size_t bench_run(const char *const *argv, const char *input, const char *output) {
-    struct rusage usage;
-    reset_own_peak();
-    BENCH_REQUIRE(spawn_and_wait(argv, input, output, &usage) <= 1);
-    return (size_t)usage.ru_maxrss * 1024;
+/* A child's peak starts from its parent's, so a small program must stand between. */
+double bench_peak_mib(const char *const *argv, const char *output) {
+    enum { MOST_ARGUMENTS = 32 };
+    const char *report = bench_path("peak");
+    const char *timed[MOST_ARGUMENTS] = {"time", "-qf%M", "-o", report};
+    for (size_t i = 4; *argv; i++) {
+        BENCH_REQUIRE(i + 1 < MOST_ARGUMENTS);
+        timed[i] = *argv++;
+    }
+    bench_run(timed, NULL, output);
+    char kibibytes[32];
+    FILE *file = fopen(report, "r");
+    BENCH_REQUIRE(file && fgets(kibibytes, sizeof kibibytes, file));
+    fclose(file);
+    return strtod(kibibytes, NULL) / 1024;
 }
 
 size_t bench_count_lines(const char *path) {

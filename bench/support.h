@@ -24,8 +24,11 @@ const char *bench_command(void);
 bool bench_has_program(const char *name);
 
 /* Runs a program with its standard input and output on files (NULL: /dev/null), and waits for it.
- * It must exit 0 or 1. Returns its peak memory in bytes. */
-size_t bench_run(const char *const *argv, const char *input, const char *output);
+ * It must exit 0 or 1. */
+void bench_run(const char *const *argv, const char *input, const char *output);
+
+/* The same under GNU time, for its peak memory. */
+double bench_peak_mib(const char *const *argv, const char *output);
 
 size_t bench_count_lines(const char *path);
 
