@@ -128,7 +128,6 @@ static void put_column(FILE *to, const char *text) {
 bool log_text(FILE *to, const struct selected_packet *packet) {
     struct line line;
     describe(&line, packet);
-    flockfile(to); /* one atomic operation, where each of the writes would take its own */
     fprintf(to, "%" PRIu64 "\t%" PRIu64 ".%09" PRIu64, packet->number, line.time.seconds,
             line.time.nanoseconds);
     put_column(to, line.addresses[0]);
@@ -140,7 +139,6 @@ bool log_text(FILE *to, const struct selected_packet *packet) {
     put_column(to, line.entry);
     put_column(to, line.list);
     putc('\n', to);
-    funlockfile(to);
     return true;
 }
 

@@ -105,10 +105,9 @@ static void sort_and_add(void *context, unsigned member, unsigned members) {
 }
 
 bool blm_add_by_regions(bloomline_filter *filter, const bloomline_keys *keys, unsigned threads) {
-    const size_t hashes = blm_min(
-        blm_min(keys->count, BLM_HASHES_PER_ROUND) * filter->tables->probes, BLM_HASHES_PER_ROUND);
     /* A quarter to spare, and an odd number of lines so that buckets use different cache sets. */
-    const size_t lines = (hashes / threads / REGIONS * 5 / 4 / HASHES_PER_LINE + 2) | 1;
+    const size_t lines =
+        (BLM_HASHES_PER_ROUND / threads / REGIONS * 5 / 4 / HASHES_PER_LINE + 2) | 1;
     struct sorting sorting = {
         .filter = filter, .keys = keys, .bucket_size = lines * HASHES_PER_LINE};
     const size_t size = threads * (sizeof(struct sorter) + lines * REGIONS * 64) + 64;
