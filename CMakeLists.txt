@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18...3.25)
-project(bloomline VERSION 1.1.0 LANGUAGES C
+project(bloomline VERSION 1.2.0 LANGUAGES C
         DESCRIPTION "Batch set membership on cache-line-blocked Bloom filters")
 
 include(CMakeDependentOption)

@@ -26,7 +26,7 @@
 #include <stdint.h>
 
 #define BLOOMLINE_VERSION_MAJOR 1
-#define BLOOMLINE_VERSION_MINOR 1
+#define BLOOMLINE_VERSION_MINOR 2
 #define BLOOMLINE_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -39,7 +39,7 @@
 extern "C" {
 #endif
 
-/* The version of the library in use, such as "1.1.0". The string is static. */
+/* The version of the library in use, such as "1.2.0". The string is static. */
 BLOOMLINE_API const char *bloomline_version(void);
 
 /* ---- Statuses ---- */
@@ -202,6 +202,26 @@ BLOOMLINE_API bloomline_status bloomline_copy(bloomline_filter **out,
 BLOOMLINE_API bloomline_status bloomline_set_key_type(bloomline_filter *filter,
                                                       bloomline_key_type type);
 
+/* The most characters that bloomline_set_columns takes. */
+#define BLOOMLINE_MAX_COLUMNS_TEXT 39
+
+/* Records what the keys' columns are, so that a reader of columns can refuse the wrong ones:
+ * bloomline/arrow.h writes and checks this text. It is ASCII with no space or control, and "" means
+ * unknown. A file keeps it, and filters with different texts do not combine. It works on a mapped
+ * filter or a view, whose bytes stay unchanged. */
+BLOOMLINE_API bloomline_status bloomline_set_columns(bloomline_filter *filter, const char *columns);
+
+typedef enum bloomline_clock {
+    BLOOMLINE_CLOCK_UNKNOWN = 0, /* no window, or nobody has said */
+    BLOOMLINE_CLOCK_OWN = 1,     /* ticks that only the filter's maker understands */
+    BLOOMLINE_CLOCK_SYSTEM = 2   /* milliseconds since 1970 by the system's clock */
+} bloomline_clock;
+
+/* Records whose clock a filter's window follows, so that whoever opens its file knows whether to
+ * advance it. The library itself never reads a clock. A filter with no window, or with the other
+ * clock, is BLOOMLINE_ERROR_MISMATCH. */
+BLOOMLINE_API bloomline_status bloomline_set_clock(bloomline_filter *filter, bloomline_clock clock);
+
 /* NULL is fine. options.memory stays yours. */
 BLOOMLINE_API void bloomline_free(bloomline_filter *filter);
 
@@ -239,12 +259,15 @@ typedef struct bloomline_info {
     bloomline_key_type key_type;
     uint32_t fingerprint_bits; /* cuckoo and static filters; otherwise 0 */
     uint64_t time; /* with a window: the start of the one that bloomline_advance last reached */
+    bloomline_clock clock;
+    uint32_t reserved;
+    char columns[BLOOMLINE_MAX_COLUMNS_TEXT + 1]; /* see bloomline_set_columns */
 } bloomline_info;
 
 #define BLOOMLINE_INFO_INIT                                                                        \
     {                                                                                              \
         sizeof(bloomline_info), BLOOMLINE_BLOCKED, 0, 0, 0.0, 0, 0, 0, 0, 0, NULL,                 \
-            BLOOMLINE_KEY_UNTYPED, 0, 0                                                            \
+            BLOOMLINE_KEY_UNTYPED, 0, 0, BLOOMLINE_CLOCK_UNKNOWN, 0, ""                            \
     }
 
 /* Gives the filter's parameters, in constant time. */
@@ -514,8 +537,8 @@ BLOOMLINE_API bloomline_status bloomline_view(bloomline_filter **out, const void
 /* ---- A blocked filter in pieces ----
  * For keeping its bits elsewhere. Offsets and sizes are multiples of BLOOMLINE_BLOCK_SIZE. */
 
-/* Makes an empty blocked filter with the capacity, fpr, seed, key type, bytes and probes in `info`,
- * whatever the planner would choose. */
+/* Makes an empty blocked filter with the capacity, fpr, seed, key type, columns, bytes and probes
+ * in `info`, whatever the planner would choose. */
 BLOOMLINE_API bloomline_status bloomline_create_like(bloomline_filter **out,
                                                      const bloomline_info *info,
                                                      const bloomline_options *options);

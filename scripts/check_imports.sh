@@ -9,15 +9,17 @@ forbid() {
 }
 
 above_core='common/|net/|redis/|leveldb/|parquet/|arrow/|bloomline/'
-above_kinds="$above_core|parallel/|static/|filter\.h|batch\.h|format\.h|hashing\.h"
+above_kinds="$above_core|parallel/|static/|filter/"
 above_kernels="$above_kinds|kinds/"
-not_for_parts='common/|kinds/|parallel/|static/|filter\.h'
+not_for_parts='common/|kinds/|parallel/|static/|filter/'
 forbid "$not_for_parts|redis/" src/net src/leveldb src/parquet src/arrow
 forbid "$not_for_parts|net/" src/redis src/leveldb src/parquet src/arrow
 forbid 'redis/filter/' src/redis/transport
-forbid "$above_core" src/*.[ch] src/parallel src/static
+forbid "$above_core" src/filter src/parallel src/static
 forbid "$above_kinds" src/kinds
 forbid "$above_kernels" src/kernel src/scalar src/avx2 src/avx512 src/neon
 forbid "$above_kernels|kernel/" src/keys
 forbid "$above_kernels|kernel/|keys/" src/support
+forbid 'filter/(filter|single)\.h' src/filter/batch.[ch] src/filter/hashing.[ch]
+forbid 'filter/filter\.h' src/filter/single.[ch]
 exit $status

@@ -1,6 +1,6 @@
 set(sources
-    batch.c combine.c dispatch.c filter.c format.c hashing.c single.c status.c storage.c
-    views.c
+    filter/batch.c filter/combine.c filter/dispatch.c filter/filter.c filter/format.c
+    filter/hashing.c filter/single.c filter/status.c filter/storage.c filter/views.c
     keys/check.c keys/numbers.c keys/types.c
     kinds/block_model.c kinds/block_table.c kinds/blocked.c kinds/classic.c kinds/counting.c
     kinds/cuckoo.c kinds/fuse_solver.c kinds/kind.c kinds/rotating.c kinds/scalable.c

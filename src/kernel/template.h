@@ -22,11 +22,11 @@
  *
  * KERNEL_HASHES_IN_PASSES is for instruction sets that build 64-bit products from narrower ones.
  */
-#include "kernel/block_loop.h"
-#include "kernel/concurrent.h"
-#include "kernel/cuckoo_loop.h"
-#include "kernel/fuse_loop.h"
-#include "kernel/one_key.h"
+#include "kernel/probe/block_loop.h"
+#include "kernel/probe/concurrent.h"
+#include "kernel/probe/cuckoo_loop.h"
+#include "kernel/probe/fuse_loop.h"
+#include "kernel/probe/one_key.h"
 #include "kernel/whole_view.h"
 
 /* The tests also build each kernel on SIMDe's portable code, under another symbol. */

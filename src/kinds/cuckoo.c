@@ -1,7 +1,7 @@
 /* A cuckoo filter: a fingerprint a key, in either of two buckets of four slots. */
 #include <math.h>
 
-#include "kernel/cuckoo_layout.h"
+#include "kernel/probe/cuckoo_layout.h"
 #include "kinds/kind.h"
 #include "support/bitmap.h"
 

@@ -5,7 +5,7 @@
 #include "kernel/one_lane.h"
 
 /* After one_lane.h, whose operations it uses. */
-#include "kernel/fuse_layout.h"
+#include "kernel/probe/fuse_layout.h"
 
 BLM_INLINE struct blm_fuse_place blm_fuse_find(const struct blm_fuse *fuse, const uint8_t *bits,
                                                uint64_t code) {

@@ -7,6 +7,12 @@
 
 enum { BLM_MAX_TABLES = 40, BLM_SPAN_WORDS = BLM_SPAN / 64 };
 
+/* What a filter records for those who use it, and never acts on itself. */
+struct blm_labels {
+    uint64_t clock;                               /* a bloomline_clock */
+    char columns[BLOOMLINE_MAX_COLUMNS_TEXT + 1]; /* padded with NULs */
+};
+
 struct bloomline_filter {
     struct blm_shortcut shortcut; /* first; blm_use_kernel sets it and the next three */
     const struct blm_kernel *kernel;
@@ -21,6 +27,7 @@ struct bloomline_filter {
     double fpr;
     uint64_t window;
     uint64_t period; /* rotating by the clock: 1 + time / window, or 0 before the first time */
+    struct blm_labels labels;
     uint32_t flags;
     uint32_t table_count;
     struct blm_mapping mapping; /* set for a mapped filter */
@@ -85,6 +92,11 @@ const struct blm_kind *blm_find_kind(uint64_t id);
 
 BLM_INLINE bool blm_kind_grows(const struct blm_kind *kind) {
     return kind->max_tables > kind->first_tables;
+}
+
+static inline bloomline_status blm_check_writable(const bloomline_filter *filter) {
+    if (!filter) return BLOOMLINE_ERROR_ARGUMENT;
+    return filter->read_only ? BLOOMLINE_ERROR_READ_ONLY : BLOOMLINE_OK;
 }
 
 /* Gives a shaped table zeroed memory of its own. */

@@ -2,8 +2,8 @@
  * regions of a large one, and atomic writes where neither fits. */
 #include <stdlib.h>
 
-#include "batch.h"
-#include "hashing.h"
+#include "filter/batch.h"
+#include "filter/hashing.h"
 #include "parallel/alias.h"
 #include "parallel/regions.h"
 #include "parallel/slices.h"

@@ -3,7 +3,7 @@
 #ifndef BLM_ALIAS_H
 #define BLM_ALIAS_H
 
-#include "filter.h"
+#include "filter/filter.h"
 
 union blm_alias {
     bloomline_filter filter;

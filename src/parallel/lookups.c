@@ -1,4 +1,4 @@
-#include "batch.h"
+#include "filter/batch.h"
 #include "parallel/slices.h"
 #include "parallel/team.h"
 

@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 
-#include "batch.h"
-#include "hashing.h"
+#include "filter/batch.h"
+#include "filter/hashing.h"
 #include "kinds/block_table.h"
 #include "parallel/alias.h"
 #include "parallel/team.h"

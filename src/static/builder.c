@@ -1,5 +1,5 @@
 /* Building a static filter: its keys are collected as codes, and then solved shard by shard. */
-#include "filter.h"
+#include "filter/filter.h"
 #include "kinds/fuse_solver.h"
 #include "parallel/tasks.h"
 #include "parallel/team.h"

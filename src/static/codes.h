@@ -7,7 +7,7 @@
 #ifndef BLM_CODES_H
 #define BLM_CODES_H
 
-#include "hashing.h"
+#include "filter/hashing.h"
 #include "support/vector.h"
 
 struct blm_codes {

@@ -57,7 +57,7 @@ TEST(a_head_is_not_trusted_for_its_checksum) {
         bloomline_status status;
     } changes[] = {
         {8, 2, BLOOMLINE_ERROR_VERSION},       {24, 6, BLOOMLINE_ERROR_VERSION},
-        {8, 3, BLOOMLINE_ERROR_VERSION},       {24, 7, BLOOMLINE_ERROR_VERSION},
+        {8, 3, BLOOMLINE_ERROR_VERSION},       {24, 8, BLOOMLINE_ERROR_VERSION},
         {72, 1, BLOOMLINE_ERROR_VERSION},      {76, 1, BLOOMLINE_ERROR_VERSION},
         {100, 1, BLOOMLINE_ERROR_VERSION},     {128 + 63, 1, BLOOMLINE_ERROR_VERSION},
         {55, 0x7F, BLOOMLINE_ERROR_CORRUPT},   {56, 1, BLOOMLINE_ERROR_CORRUPT},
@@ -203,4 +203,42 @@ TEST(golden_typed_files_hold_the_bytes_that_the_format_names) {
         bloomline_free(filter);
         bloomline_free(rebuilt);
     }
+}
+
+/* A rotating filter for 10 keys at 1e-6 with seed 42, that got the key "a" at time 5000. */
+TEST(the_golden_labelled_file_keeps_its_clock_and_columns) {
+    const bloomline_options options = {.kind = BLOOMLINE_ROTATING, .seed = 42, .window = 1000};
+    bloomline_filter *filter, *rebuilt = make_filter_with(10, 1e-6, options);
+    CHECK_OK(bloomline_set_clock(rebuilt, BLOOMLINE_CLOCK_OWN));
+    CHECK_OK(bloomline_set_columns(rebuilt, "any,text"));
+    CHECK_OK(bloomline_advance(rebuilt, 5000));
+    CHECK_OK(bloomline_add(rebuilt, "a", 1));
+    CHECK_OK(bloomline_load(&filter, golden_path("filter-v3-labels.blf"), NULL));
+    CHECK(same_bytes(filter, rebuilt) && saved_bytes(filter)[8] == 3);
+    bloomline_free(rebuilt);
+    rebuilt = copy_of(filter);
+    const bloomline_info info = info_of(rebuilt);
+    CHECK(info.clock == BLOOMLINE_CLOCK_OWN && strcmp(info.columns, "any,text") == 0);
+    CHECK_STATUS(bloomline_set_clock(filter, BLOOMLINE_CLOCK_SYSTEM), BLOOMLINE_ERROR_MISMATCH);
+    bloomline_free(filter);
+    bloomline_free(rebuilt);
+}
+
+TEST(columns_are_short_plain_text_and_must_agree_in_a_union) {
+    bloomline_filter *ours = small_filter(BLOOMLINE_BLOCKED), *theirs = copy_of(ours);
+    char longest[BLOOMLINE_MAX_COLUMNS_TEXT + 2] = {0};
+    memset(longest, 'x', sizeof longest - 1);
+    CHECK_STATUS(bloomline_set_columns(theirs, longest), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_STATUS(bloomline_set_columns(theirs, "a\033"), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_STATUS(bloomline_set_clock(theirs, BLOOMLINE_CLOCK_OWN), BLOOMLINE_ERROR_MISMATCH);
+    CHECK(same_bytes(ours, theirs));
+    CHECK_OK(bloomline_set_columns(theirs, longest + 1));
+    CHECK_OK(bloomline_union(ours, theirs));
+    ours = reloaded(ours);
+    const bloomline_info info = info_of(ours);
+    CHECK(strcmp(info.columns, longest + 1) == 0);
+    CHECK_OK(bloomline_set_columns(theirs, "x"));
+    CHECK_STATUS(bloomline_union(ours, theirs), BLOOMLINE_ERROR_MISMATCH);
+    bloomline_free(ours);
+    bloomline_free(theirs);
 }

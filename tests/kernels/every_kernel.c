@@ -1,7 +1,7 @@
 #include "every_kernel.h"
 
 #include "check.h"
-#include "filter.h"
+#include "filter/single.h"
 
 extern const struct blm_kernel emulated_avx2, emulated_avx512, emulated_avx512bw, emulated_neon;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "every_kernel.h"
-#include "filter.h"
+#include "filter/filter.h"
 #include "filters.h"
 #include "reference.h"
 #include "shapes.h"

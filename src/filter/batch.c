@@ -1,7 +1,7 @@
 /* The batch calls: from views of keys to spans of hashes for a kind. */
-#include "batch.h"
+#include "filter/batch.h"
 
-#include "hashing.h"
+#include "filter/hashing.h"
 #include "kinds/block_table.h"
 #include "support/bitmap.h"
 

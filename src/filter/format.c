@@ -1,10 +1,10 @@
-#include "format.h"
+#include "filter/format.h"
 
 #include <stddef.h>
 
 #include "support/xxh3.h"
 
-enum { FIRST_FORMAT = 1, TYPED_FORMAT = 2, LATEST_FORMAT = 2 };
+enum { FIRST_FORMAT = 1, TYPED_FORMAT = 2, LABELLED_FORMAT = 3, LATEST_FORMAT = 3 };
 
 static const uint8_t filter_magic[BLM_MAGIC_SIZE] = {0x89, 'B', 'L', 'F', '\r', '\n', 0x1A, '\n'};
 
@@ -21,7 +21,7 @@ struct header {
     uint64_t window;
     uint64_t period;
     uint64_t key_type;
-    uint64_t reserved[6];
+    struct blm_labels labels;
 };
 
 struct table_entry {
@@ -47,12 +47,14 @@ static uint64_t table_checksum(const struct blm_table *table) {
 }
 
 /* The oldest version that can hold the filter, so that every release that can read it does. */
-static uint32_t format_for(const struct blm_kind *kind, uint64_t key_type) {
+static uint32_t format_for(const struct blm_kind *kind, uint64_t key_type,
+                           const struct blm_labels *labels) {
+    if (labels->clock || labels->columns[0]) return LABELLED_FORMAT;
     return (uint32_t)blm_max(kind->first_format, key_type ? TYPED_FORMAT : FIRST_FORMAT);
 }
 
 void blm_encode_head(const bloomline_filter *filter, uint8_t *head) {
-    struct header header = {.version = format_for(filter->kind, filter->key_type),
+    struct header header = {.version = format_for(filter->kind, filter->key_type, &filter->labels),
                             .table_count = filter->table_count,
                             .kind = filter->kind->id,
                             .seed = filter->seed,
@@ -60,7 +62,8 @@ void blm_encode_head(const bloomline_filter *filter, uint8_t *head) {
                             .fpr = filter->fpr,
                             .window = filter->window,
                             .period = filter->period,
-                            .key_type = filter->key_type};
+                            .key_type = filter->key_type,
+                            .labels = filter->labels};
     memcpy(header.magic, filter_magic, sizeof filter_magic);
     memcpy(head, &header, sizeof header);
     for (uint32_t i = 0; i < filter->table_count; i++) {
@@ -101,9 +104,9 @@ bloomline_status blm_measure_head(const uint8_t *header, size_t *head_size) {
     return BLOOMLINE_OK;
 }
 
-static bool all_zero(const uint64_t *words, size_t size) {
-    for (size_t i = 0; i < size / sizeof *words; i++)
-        if (words[i]) return false;
+static bool all_zero(const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (((const uint8_t *)bytes)[i]) return false;
     return true;
 }
 
@@ -118,11 +121,14 @@ bloomline_status blm_decode_head(const uint8_t *head, struct blm_blueprint *blue
                                .fpr = header.fpr,
                                .window = header.window,
                                .period = header.period,
+                               .labels = header.labels,
                                .table_count = header.table_count};
     /* Under a good checksum, what we do not know comes from a later release. */
-    bool known = blueprint->kind && bloomline_key_type_name(blueprint->key_type) &&
-                 header.version == format_for(blueprint->kind, header.key_type) &&
-                 all_zero(header.reserved, sizeof header.reserved);
+    bool known =
+        blueprint->kind && bloomline_key_type_name(blueprint->key_type) &&
+        header.version == format_for(blueprint->kind, header.key_type, &header.labels) &&
+        header.labels.clock <= BLOOMLINE_CLOCK_SYSTEM &&
+        (header.version >= LABELLED_FORMAT || all_zero(&header.labels, sizeof header.labels));
     for (uint32_t i = 0; i < header.table_count; i++) {
         const struct table_entry entry = read_entry(head, i);
         known &= all_zero(entry.reserved, sizeof entry.reserved);

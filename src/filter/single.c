@@ -1,6 +1,7 @@
 /* The calls for one key. Each jumps through the filter's shortcut: to a kernel's function that
  * hashes and probes at once where that is all there is to do, and otherwise to one from here. */
-#include "filter.h"
+#include "filter/single.h"
+
 #include "keys/hash_class.h"
 #include "keys/types.h"
 

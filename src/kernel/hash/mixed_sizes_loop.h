@@ -4,7 +4,7 @@
 
 #include <simde/x86/sse2.h>
 
-#include "kernel/run.h"
+#include "kernel/hash/run.h"
 #include "keys/hash_class.h"
 
 /* The sizes of a run, a byte each, with 255 for any larger. */
@@ -71,7 +71,7 @@ BLM_INLINE size_t take_member(struct mixed_keys keys, uint64_t *members) {
 }
 
 #if LANE_COUNT > 1
-#include "kernel/vector_strings.h"
+#include "kernel/hash/vector_strings.h"
 
 BLM_INLINE bool goes_in_vectors(size_t largest) {
     return largest >= SHORTEST_IN_VECTORS && largest <= BLM_LONGEST_MIXED_IN_VECTORS;

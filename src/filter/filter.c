@@ -1,10 +1,11 @@
 /* A filter's life: planning, making, copying, describing, clearing and freeing. */
-#include "filter.h"
+#include "filter/filter.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "filter/single.h"
 #include "kinds/block_model.h"
 #include "support/atomic_bits.h"
 #include "support/memory.h"
@@ -17,6 +18,24 @@ bloomline_status blm_read_options(bloomline_options *ours, const bloomline_optio
     return valid ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
 }
 
+/* Copies the text, padded with NULs. */
+static bool read_columns(struct blm_labels *labels, const char *columns) {
+    char padded[sizeof labels->columns] = {0};
+    for (size_t i = 0; columns[i]; i++) {
+        if (i == BLOOMLINE_MAX_COLUMNS_TEXT || columns[i] <= ' ' || columns[i] > '~') return false;
+        padded[i] = columns[i];
+    }
+    memcpy(labels->columns, padded, sizeof padded);
+    return true;
+}
+
+static bool labels_are_valid(const struct blm_blueprint *blueprint) {
+    struct blm_labels padded = blueprint->labels;
+    return read_columns(&padded, blueprint->labels.columns) &&
+           memcmp(padded.columns, blueprint->labels.columns, sizeof padded.columns) == 0 &&
+           (!padded.clock || blueprint->window);
+}
+
 static bool parameters_are_valid(const struct blm_blueprint *blueprint) {
     return blueprint->kind && blueprint->fpr > 0 && blueprint->fpr < 1 &&
            (!blueprint->window || blueprint->kind->forgets) &&
@@ -26,8 +45,8 @@ static bool parameters_are_valid(const struct blm_blueprint *blueprint) {
 
 bool blm_blueprint_is_valid(const struct blm_blueprint *blueprint) {
     const struct blm_kind *kind = blueprint->kind;
-    if (!parameters_are_valid(blueprint) || blueprint->table_count < kind->first_tables ||
-        blueprint->table_count > kind->max_tables)
+    if (!parameters_are_valid(blueprint) || !labels_are_valid(blueprint) ||
+        blueprint->table_count < kind->first_tables || blueprint->table_count > kind->max_tables)
         return false;
     for (uint32_t i = 0; i < blueprint->table_count; i++) {
         const struct blm_table *table = blueprint->tables + i;
@@ -101,6 +120,7 @@ bloomline_status blm_filter_new(bloomline_filter **out, const struct blm_bluepri
                                  .fpr = blueprint->fpr,
                                  .window = blueprint->window,
                                  .period = blueprint->period,
+                                 .labels = blueprint->labels,
                                  .flags = options->flags,
                                  .table_count = blueprint->table_count};
     for (uint32_t i = 0; i < filter->table_count; i++) {
@@ -168,7 +188,7 @@ bloomline_status bloomline_create_like(bloomline_filter **out, const bloomline_i
     if (status != BLOOMLINE_OK) return status;
     if (!blm_struct_read(&model, sizeof model, info)) return BLOOMLINE_ERROR_ARGUMENT;
     if (model.kind != BLOOMLINE_BLOCKED) return BLOOMLINE_ERROR_UNSUPPORTED;
-    const struct blm_blueprint blueprint = {
+    struct blm_blueprint blueprint = {
         .kind = &blm_blocked,
         .key_type = model.key_type,
         .seed = model.seed,
@@ -176,7 +196,8 @@ bloomline_status bloomline_create_like(bloomline_filter **out, const bloomline_i
         .fpr = model.fpr,
         .table_count = 1,
         .tables = {{.blocks = model.bytes / BLM_BLOCK_SIZE, .probes = model.probes}}};
-    if (model.bytes % BLM_BLOCK_SIZE || !blm_blueprint_is_valid(&blueprint))
+    if (model.bytes % BLM_BLOCK_SIZE || !read_columns(&blueprint.labels, model.columns) ||
+        !blm_blueprint_is_valid(&blueprint))
         return BLOOMLINE_ERROR_ARGUMENT;
     return blm_filter_build(out, &blueprint, &chosen);
 }
@@ -202,6 +223,7 @@ bloomline_status bloomline_copy(bloomline_filter **out, const bloomline_filter *
                                       .fpr = filter->fpr,
                                       .window = filter->window,
                                       .period = filter->period,
+                                      .labels = filter->labels,
                                       .table_count = filter->table_count};
     memcpy(blueprint.tables, filter->tables, filter->table_count * sizeof *filter->tables);
     status = blm_filter_build(out, &blueprint, &chosen);
@@ -216,6 +238,20 @@ bloomline_status bloomline_set_key_type(bloomline_filter *filter, bloomline_key_
         return BLOOMLINE_ERROR_MISMATCH;
     filter->key_type = type;
     blm_use_kernel(filter, filter->kernel);
+    return BLOOMLINE_OK;
+}
+
+bloomline_status bloomline_set_columns(bloomline_filter *filter, const char *columns) {
+    const bool valid = filter && columns && read_columns(&filter->labels, columns);
+    return valid ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
+}
+
+bloomline_status bloomline_set_clock(bloomline_filter *filter, bloomline_clock clock) {
+    if (!filter || (clock != BLOOMLINE_CLOCK_OWN && clock != BLOOMLINE_CLOCK_SYSTEM))
+        return BLOOMLINE_ERROR_ARGUMENT;
+    if (!filter->window || (filter->labels.clock && filter->labels.clock != clock))
+        return BLOOMLINE_ERROR_MISMATCH;
+    filter->labels.clock = clock;
     return BLOOMLINE_OK;
 }
 
@@ -248,20 +284,21 @@ bloomline_status bloomline_clear(bloomline_filter *filter) {
 
 bloomline_status bloomline_describe(const bloomline_filter *filter, bloomline_info *out) {
     if (!filter) return BLOOMLINE_ERROR_ARGUMENT;
-    const bloomline_info info = {.kind = filter->kind->id,
-                                 .flags = filter->flags,
-                                 .capacity = filter->capacity,
-                                 .fpr = filter->fpr,
-                                 .seed = filter->seed,
-                                 .bytes = blm_filter_size(filter),
-                                 .probes = filter->tables[filter->table_count - 1].probes,
-                                 .stages = filter->table_count,
-                                 .window = filter->window,
-                                 .kernel = filter->kernel->name,
-                                 .key_type = filter->key_type,
-                                 .fingerprint_bits = filter->tables->fingerprint_bits,
-                                 .time =
-                                     filter->period ? (filter->period - 1) * filter->window : 0};
+    bloomline_info info = {.kind = filter->kind->id,
+                           .flags = filter->flags,
+                           .capacity = filter->capacity,
+                           .fpr = filter->fpr,
+                           .seed = filter->seed,
+                           .bytes = blm_filter_size(filter),
+                           .probes = filter->tables[filter->table_count - 1].probes,
+                           .stages = filter->table_count,
+                           .window = filter->window,
+                           .kernel = filter->kernel->name,
+                           .key_type = filter->key_type,
+                           .fingerprint_bits = filter->tables->fingerprint_bits,
+                           .time = filter->period ? (filter->period - 1) * filter->window : 0,
+                           .clock = (bloomline_clock)filter->labels.clock};
+    memcpy(info.columns, filter->labels.columns, sizeof info.columns);
     return blm_struct_write(out, &info, sizeof info) ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
 }
 

@@ -2,9 +2,9 @@
 #ifndef BLM_HASH_LOOP_H
 #define BLM_HASH_LOOP_H
 
-#include "kernel/equal_sizes_loop.h"
-#include "kernel/feed.h"
-#include "kernel/mixed_sizes_loop.h"
+#include "kernel/hash/equal_sizes_loop.h"
+#include "kernel/hash/feed.h"
+#include "kernel/hash/mixed_sizes_loop.h"
 
 BLM_INLINE void hash_fed(struct run run, enum feed feed) {
     struct source source = source_of(run, feed);

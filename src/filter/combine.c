@@ -1,5 +1,5 @@
 /* Moving bits between filters, and between a filter and a buffer. */
-#include "filter.h"
+#include "filter/filter.h"
 
 static bloomline_status combine(bloomline_filter *filter, const bloomline_filter *other,
                                 enum blm_combination how) {
@@ -13,6 +13,10 @@ static bloomline_status combine(bloomline_filter *filter, const bloomline_filter
     if (filter->seed != other->seed || ours->blocks != theirs->blocks ||
         ours->probes != theirs->probes)
         return BLOOMLINE_ERROR_MISMATCH;
+    char *columns = filter->labels.columns;
+    if (*columns && *other->labels.columns && strcmp(columns, other->labels.columns) != 0)
+        return BLOOMLINE_ERROR_MISMATCH;
+    if (!*columns) filter->labels = other->labels;
     filter->kind->combine(ours->bits, theirs->bits, blm_table_size(ours), how);
     return BLOOMLINE_OK;
 }

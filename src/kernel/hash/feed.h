@@ -3,11 +3,11 @@
 #ifndef BLM_FEED_H
 #define BLM_FEED_H
 
+#include "kernel/hash/run.h"
 #include "kernel/lanes.h"
-#include "kernel/run.h"
 #include "kernel/shortcut.h"
 #if LANE_COUNT > 1
-#include "kernel/vector_strings.h"
+#include "kernel/hash/vector_strings.h"
 #endif
 
 /* The two short ones have 9 to 16 bytes, as flow tuples and UUIDs do. */

@@ -2,8 +2,8 @@
 #ifndef BLM_CUCKOO_LOOP_H
 #define BLM_CUCKOO_LOOP_H
 
-#include "kernel/block_loop.h"
-#include "kernel/cuckoo_layout.h"
+#include "kernel/probe/block_loop.h"
+#include "kernel/probe/cuckoo_layout.h"
 
 struct cuckoo_chunk {
     _Alignas(64) uint64_t offsets[2][CHUNK]; /* of each bucket's first byte; then its contents */

@@ -2,7 +2,7 @@
 #ifndef BLM_FORMAT_H
 #define BLM_FORMAT_H
 
-#include "filter.h"
+#include "filter/filter.h"
 
 enum {
     BLM_MAGIC_SIZE = 8,

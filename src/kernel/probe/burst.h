@@ -4,8 +4,8 @@
 #ifndef BLM_BURST_H
 #define BLM_BURST_H
 
-#include "kernel/chunk.h"
 #include "kernel/kernel.h"
+#include "kernel/probe/chunk.h"
 
 BLM_INLINE void prefetch_burst(const struct blm_table *table, const struct chunk *chunk,
                                size_t count) {

@@ -3,7 +3,7 @@
 #ifndef BLM_CHUNK_H
 #define BLM_CHUNK_H
 
-#include "kernel/hash_loop.h"
+#include "kernel/hash/hash_loop.h"
 #include "kernel/table.h"
 
 /* A hash is one long chain of multiplications, so a STRIDE of keys is hashed side by side. */

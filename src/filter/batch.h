@@ -2,8 +2,8 @@
 #ifndef BLM_BATCH_H
 #define BLM_BATCH_H
 
-#include "filter.h"
 #include "keys/types.h"
+#include "kinds/kind.h"
 
 BLM_INLINE bloomline_status blm_check_lookup(const bloomline_filter *filter,
                                              const bloomline_keys *keys) {

@@ -2,7 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "format.h"
+#include "filter/format.h"
+#include "filter/single.h"
 
 size_t bloomline_saved_size(const bloomline_filter *filter) {
     return filter ? blm_head_size(filter->table_count) + blm_filter_size(filter) : 0;

@@ -4,7 +4,7 @@
 #ifndef BLM_BLOCK_LOOP_H
 #define BLM_BLOCK_LOOP_H
 
-#include "kernel/burst.h"
+#include "kernel/probe/burst.h"
 
 enum { LAG = 1 + BLM_PREFETCH_CHUNKS, RING = 4 };
 _Static_assert(RING > LAG, "a chunk must be used before its slot is filled again");

@@ -2,7 +2,7 @@
 #ifndef BLM_EQUAL_SIZES_LOOP_H
 #define BLM_EQUAL_SIZES_LOOP_H
 
-#include "kernel/run.h"
+#include "kernel/hash/run.h"
 #include "keys/hash_class.h"
 
 struct equal_keys {
@@ -50,7 +50,7 @@ DEFINE_RUN_HASHER(hash_fixed, hash_equal_one_by_one(run, false))
 DEFINE_RUN_HASHER(hash_pointers, hash_equal_one_by_one(run, true))
 
 #if LANE_COUNT > 1
-#include "kernel/vector_strings.h"
+#include "kernel/hash/vector_strings.h"
 
 /* The run has at least a vector of keys. Its last vector overlaps the one before, if need be. */
 BLM_INLINE void hash_equal_groups(struct run run, bool by_pointer, bool two_words) {

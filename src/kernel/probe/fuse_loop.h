@@ -3,8 +3,8 @@
 #ifndef BLM_FUSE_LOOP_H
 #define BLM_FUSE_LOOP_H
 
-#include "kernel/fuse_layout.h"
-#include "kernel/hash_loop.h"
+#include "kernel/hash/hash_loop.h"
+#include "kernel/probe/fuse_layout.h"
 
 enum {
     FUSE_GROUP = 8,

@@ -1,4 +1,4 @@
-#include "hashing.h"
+#include "filter/hashing.h"
 
 #include "keys/letters.h"
 #include "keys/numbers.h"

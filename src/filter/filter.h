@@ -21,6 +21,7 @@ struct blm_blueprint {
     double fpr;
     uint64_t window;
     uint64_t period;
+    struct blm_labels labels;
     uint32_t table_count;
     struct blm_table tables[BLM_MAX_TABLES];
 };
@@ -41,20 +42,11 @@ bloomline_status blm_filter_new(bloomline_filter **out, const struct blm_bluepri
 bloomline_status blm_filter_build(bloomline_filter **out, const struct blm_blueprint *blueprint,
                                   const bloomline_options *options);
 
-/* Sets the kernel, and the shortcuts that follow from it. Call it again when the key type or
- * read_only changes. */
-void blm_use_kernel(bloomline_filter *filter, const struct blm_kernel *kernel);
-
 /* Passes a status on, and ends the half-made filter if it is a failure. */
 bloomline_status blm_keep_if_ok(bloomline_filter **out, bloomline_filter *filter,
                                 bloomline_status status);
 
 /* The size of all tables together. */
 size_t blm_filter_size(const bloomline_filter *filter);
-
-static inline bloomline_status blm_check_writable(const bloomline_filter *filter) {
-    if (!filter) return BLOOMLINE_ERROR_ARGUMENT;
-    return filter->read_only ? BLOOMLINE_ERROR_READ_ONLY : BLOOMLINE_OK;
-}
 
 #endif
