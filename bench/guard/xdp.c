@@ -34,6 +34,9 @@ static int peer(const struct bpf_object *peers, const char *name) {
 static struct bpf_object *load_peers(size_t addresses) {
     struct bpf_object *peers = bpf_object__open_mem(peers_bpf, peers_bpf_size, NULL);
     BENCH_REQUIRE(peers);
+    /* A tail call takes programs with equal flags. */
+    for (struct bpf_program *each = NULL; (each = bpf_object__next_program(peers, each));)
+        BENCH_REQUIRE(!bpf_program__set_flags(each, xdp_ethernet_flags()));
     struct bpf_map *trie = bpf_object__find_map_by_name(peers, "trie");
     struct bpf_map *hash = bpf_object__find_map_by_name(peers, "hash");
     BENCH_REQUIRE(!bpf_map__set_max_entries(trie, (uint32_t)entry_count(addresses)) &&

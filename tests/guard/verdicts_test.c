@@ -233,3 +233,28 @@ TEST(only_undecoded_packets_follow_their_policy) {
     bpf_object__close(program);
     build_forget();
 }
+
+TEST(an_ipsec_interface_is_read_with_or_without_an_ethernet_header) {
+    bloomline_blocklist *list = list_of("203.0.113.9\n2001:db8:800:4500::9\n8.0.69.0\n", "");
+    struct bpf_object *program = load(list, DROPS_LISTED | 1 << XDP_UNDECODED, BOTH_SIDES);
+    bloomline_blocklist_free(list);
+    if (!program) return;
+    /* The later addresses put Ethernet's type and IPv4's version where a frame has them. */
+    static const char *const sources[][2] = {{CLIENT, "203.0.113.9"},
+                                             {"8.0.69.1", "8.0.69.0"},
+                                             {CLIENT6, "2001:db8:800:4500::9"}};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        for (size_t listed = 0; listed < 2; listed++) {
+            const char *source = sources[i][listed];
+            const bool is_ipv6 = strchr(source, ':');
+            const struct bytes ip = (is_ipv6 ? ipv6 : ipv4)(source, is_ipv6 ? SERVER6 : SERVER, UDP,
+                                                            udp(1, 9, filler(40)));
+            const struct bytes frame = ethernet(is_ipv6 ? TYPE_IPV6 : TYPE_IPV4, ip);
+            CHECK_EQUAL(drops_as(program, XDP_DECRYPTED, ip), listed);
+            CHECK_EQUAL(drops_as(program, XDP_DECRYPTED, frame), listed);
+            CHECK_EQUAL(drops_as(program, XDP_DECRYPTED, patched(frame, 0, hex("4500"))), listed);
+        }
+    }
+    bpf_object__close(program);
+    build_forget();
+}

@@ -98,6 +98,29 @@ test_generic_mode_and_an_interface_that_comes_back() {
     expect_text messages ' 3 blocked'
 }
 
+set_mtu() {
+    ip link set lan0 mtu "$1"
+    ip link set wan0 mtu "$1"
+    client ip link set eth0 mtu "$1"
+    server ip link set eth0 mtu "$1"
+}
+
+test_jumbo_frames_are_judged_in_native_mode() {
+    printf '5.18\n%s\n' "$(uname -r)" | sort -CV || skip "needs Linux 5.18"
+    compile 10.2.0.66
+    set_mtu 9000
+    start --xdp lan0
+    await holds messages 'guarding lan0 with XDP in native mode'
+    head -c 8000 /dev/zero >jumbo
+    count_arrivals
+    client bash -c 'cat jumbo >/dev/udp/10.2.0.66/9; cat jumbo >/dev/udp/10.2.0.2/9'
+    await holds lines 10.2.0.66
+    stop
+    expect_text messages ' 1 blocked'
+    expect_equal "$(arrivals)" 1
+    set_mtu 1500
+}
+
 test_a_missing_privilege_is_named() {
     compile 10.2.0.66
     only net_admin bpf

@@ -278,3 +278,21 @@ SEC("xdp")
 int guard_bare_ip(const struct xdp_md *frame) {
     return conclude(frame, judge_ip(pointer(frame->data), pointer(frame->data_end)), 0);
 }
+
+/* In bare IP these bytes lie in the addresses, where a type, a version and a length do not agree. */
+BLM_INLINE bool starts_with_ethernet(const uint8_t *start, const uint8_t *end) {
+    const uint8_t *ip = start + ETH_HLEN;
+    if (ip + IPV4_HEADER > end) return false;
+    if (big16(start + 12) == ETH_P_IP)
+        return ip[0] >> 4 == 4 && big16(ip + 2) >= IPV4_HEADER && big16(ip + 2) <= end - ip;
+    return big16(start + 12) == ETH_P_IPV6 && ip[0] >> 4 == 6 &&
+           IPV6_HEADER + big16(ip + 4) <= end - ip;
+}
+
+/* An IPsec interface keeps the Ethernet header of the encrypted packet, if that had one. */
+SEC("xdp")
+int guard_decrypted(const struct xdp_md *frame) {
+    const uint8_t *start = pointer(frame->data), *end = pointer(frame->data_end);
+    const uint64_t offset = starts_with_ethernet(start, end) ? ETH_HLEN : 0;
+    return conclude(frame, judge_ip(start + offset, end), offset);
+}

@@ -43,7 +43,9 @@ static const char *find_framing(struct attachment *attachment) {
     snprintf(request.ifr_name, sizeof request.ifr_name, "%s", attachment->name);
     const int any_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (any_socket < 0) return strerror(errno);
-    const bool found = ioctl(any_socket, SIOCGIFHWADDR, &request) == 0;
+    struct ifreq flags = request;
+    const bool found = ioctl(any_socket, SIOCGIFHWADDR, &request) == 0 &&
+                       ioctl(any_socket, SIOCGIFFLAGS, &flags) == 0;
     close(any_socket);
     if (!found) return "there is no such interface";
     switch (request.ifr_hwaddr.sa_family) {
@@ -51,7 +53,9 @@ static const char *find_framing(struct attachment *attachment) {
     case ARPHRD_LOOPBACK:
         attachment->framing = XDP_ETHERNET;
         return NULL;
-    case ARPHRD_NONE:
+    case ARPHRD_NONE: /* tun and WireGuard are point to point, and xfrm is not */
+        attachment->framing = flags.ifr_flags & IFF_POINTOPOINT ? XDP_BARE_IP : XDP_DECRYPTED;
+        return NULL;
     case ARPHRD_PPP:
     case ARPHRD_RAWIP:
         attachment->framing = XDP_BARE_IP;

@@ -4,11 +4,29 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "guard/xdp/tables.h"
 
 extern const unsigned char guard_bpf[];
 extern const size_t guard_bpf_size;
+
+static struct bpf_program *entry_of(const struct bpf_object *program, enum xdp_framing framing) {
+    static const char *const names[] = {"guard_ethernet", "guard_bare_ip", "guard_decrypted"};
+    return bpf_object__find_program_by_name(program, names[framing]);
+}
+
+uint32_t xdp_ethernet_flags(void) {
+    enum { HAS_FRAGS = 1 << 5 }; /* which older headers lack */
+    static const struct bpf_insn pass[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = XDP_PASS},
+                                           {.code = BPF_JMP | BPF_EXIT}};
+    static const struct bpf_prog_load_opts options = {.sz = sizeof options,
+                                                      .prog_flags = HAS_FRAGS};
+    const int probe = bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "", pass, 2, &options);
+    if (probe < 0) return 0;
+    close(probe);
+    return HAS_FRAGS;
+}
 
 static bool copy_into(const struct bpf_map *map, const struct blm_vector *contents) {
     void *mapping =
@@ -40,6 +58,7 @@ static bool load(struct bpf_object *program, const struct xdp_tables *tables) {
     }
     if (bpf_map__set_initial_value(bpf_object__find_map_by_name(program, ".rodata"),
                                    &tables->constants, sizeof tables->constants) != 0 ||
+        bpf_program__set_flags(entry_of(program, XDP_ETHERNET), xdp_ethernet_flags()) != 0 ||
         bpf_object__load(program) != 0)
         return false;
     for (size_t i = 0; i < TABLES; i++)
@@ -69,8 +88,7 @@ struct bpf_object *xdp_program_load(const bloomline_blocklist *list, struct xdp_
 }
 
 int xdp_program_entry(const struct bpf_object *program, enum xdp_framing framing) {
-    const char *name = framing == XDP_ETHERNET ? "guard_ethernet" : "guard_bare_ip";
-    return bpf_program__fd(bpf_object__find_program_by_name(program, name));
+    return bpf_program__fd(entry_of(program, framing));
 }
 
 int xdp_program_events(const struct bpf_object *program) {

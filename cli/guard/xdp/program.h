@@ -7,7 +7,11 @@
 
 struct bpf_object;
 
-enum xdp_framing { XDP_ETHERNET, XDP_BARE_IP };
+enum xdp_framing { XDP_ETHERNET, XDP_BARE_IP, XDP_DECRYPTED };
+
+/* What the entry for Ethernet is loaded with. Drivers run only a program that accepts packets in
+ * several pieces at a jumbo frame's MTU, and Linux before 5.18 refuses such a program. */
+uint32_t xdp_ethernet_flags(void);
 
 /* The program goes on with the counters and the events of `before`, if that is not NULL.
  * Returns NULL with errno set. End it with bpf_object__close. */
