@@ -543,6 +543,26 @@ BLOOMLINE_API bloomline_status bloomline_create_like(bloomline_filter **out,
                                                      const bloomline_info *info,
                                                      const bloomline_options *options);
 
+/* Each stage of a scalable filter, from the oldest, and each generation of a rotating one, from the
+ * newest, is a blocked filter too. Their bits follow one another, and a piece lies within one. */
+typedef struct bloomline_stage {
+    uint64_t bytes;
+    uint64_t probes;
+    uint64_t capacity;
+    uint64_t keys; /* that it has taken */
+} bloomline_stage;
+
+/* For those two kinds. `index` is under info.stages. */
+BLOOMLINE_API bloomline_status bloomline_describe_stage(const bloomline_filter *filter,
+                                                        uint32_t index, bloomline_stage *out);
+
+/* As bloomline_create_like for those two kinds, with info->stages empty stages. A window's time and
+ * clock are left unset. */
+BLOOMLINE_API bloomline_status bloomline_create_in_stages(bloomline_filter **out,
+                                                          const bloomline_info *info,
+                                                          const bloomline_stage *stages,
+                                                          const bloomline_options *options);
+
 /* Copies `size` bytes of the bits, from `offset` on, to a buffer at any alignment. */
 BLOOMLINE_API bloomline_status bloomline_export_bits(const bloomline_filter *filter,
                                                      uint64_t offset, void *buffer, size_t size);

@@ -29,28 +29,34 @@ bloomline_status bloomline_intersect(bloomline_filter *filter, const bloomline_f
     return combine(filter, other, BLM_INTERSECTION);
 }
 
-static bloomline_status check_range(const bloomline_filter *filter, uint64_t offset,
-                                    const void *buffer, size_t size) {
+static bloomline_status find_piece(const bloomline_filter *filter, uint64_t offset,
+                                   const void *buffer, size_t size, uint8_t **piece) {
     if (!filter || !buffer) return BLOOMLINE_ERROR_ARGUMENT;
-    if (!filter->kind->is_plain_blocks) return BLOOMLINE_ERROR_UNSUPPORTED;
-    const size_t whole = blm_table_size(filter->tables);
-    const bool fits =
-        (offset | size) % BLM_BLOCK_SIZE == 0 && offset <= whole && size <= whole - offset;
-    return fits ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
+    if (!filter->kind->is_plain_blocks && !blm_kind_has_stages(filter->kind))
+        return BLOOMLINE_ERROR_UNSUPPORTED;
+    const struct blm_table *table = filter->tables, *last = table + filter->table_count - 1;
+    for (; table < last && offset >= blm_table_size(table); table++)
+        offset -= blm_table_size(table);
+    const size_t whole = blm_table_size(table);
+    if ((offset | size) % BLM_BLOCK_SIZE || offset > whole || size > whole - offset)
+        return BLOOMLINE_ERROR_ARGUMENT;
+    *piece = table->bits + offset;
+    return BLOOMLINE_OK;
 }
 
 bloomline_status bloomline_export_bits(const bloomline_filter *filter, uint64_t offset,
                                        void *buffer, size_t size) {
-    const bloomline_status status = check_range(filter, offset, buffer, size);
-    if (status == BLOOMLINE_OK) memcpy(buffer, filter->tables->bits + offset, size);
+    uint8_t *piece;
+    const bloomline_status status = find_piece(filter, offset, buffer, size, &piece);
+    if (status == BLOOMLINE_OK) memcpy(buffer, piece, size);
     return status;
 }
 
 bloomline_status bloomline_import_bits(bloomline_filter *filter, uint64_t offset,
                                        const void *buffer, size_t size) {
+    uint8_t *piece;
     bloomline_status status = blm_check_writable(filter);
-    if (status == BLOOMLINE_OK) status = check_range(filter, offset, buffer, size);
-    if (status == BLOOMLINE_OK)
-        blm_combine_bits(filter->tables->bits + offset, buffer, size, BLM_UNION);
+    if (status == BLOOMLINE_OK) status = find_piece(filter, offset, buffer, size, &piece);
+    if (status == BLOOMLINE_OK) blm_combine_bits(piece, buffer, size, BLM_UNION);
     return status;
 }

@@ -180,26 +180,58 @@ bloomline_status bloomline_create(bloomline_filter **out, uint64_t capacity, dou
     return blm_filter_build(out, &blueprint, &chosen);
 }
 
-bloomline_status bloomline_create_like(bloomline_filter **out, const bloomline_info *info,
-                                       const bloomline_options *options) {
+/* Without `stages`, the one table is that of the info. */
+static bloomline_status create_shaped(bloomline_filter **out, const bloomline_info *info,
+                                      const bloomline_stage *stages,
+                                      const bloomline_options *options) {
     bloomline_options chosen;
     bloomline_info model;
     const bloomline_status status = blm_begin_making(out, info, &chosen, options);
     if (status != BLOOMLINE_OK) return status;
     if (!blm_struct_read(&model, sizeof model, info)) return BLOOMLINE_ERROR_ARGUMENT;
-    if (model.kind != BLOOMLINE_BLOCKED) return BLOOMLINE_ERROR_UNSUPPORTED;
-    struct blm_blueprint blueprint = {
-        .kind = &blm_blocked,
-        .key_type = model.key_type,
-        .seed = model.seed,
-        .capacity = model.capacity,
-        .fpr = model.fpr,
-        .table_count = 1,
-        .tables = {{.blocks = model.bytes / BLM_BLOCK_SIZE, .probes = model.probes}}};
-    if (model.bytes % BLM_BLOCK_SIZE || !read_columns(&blueprint.labels, model.columns) ||
-        !blm_blueprint_is_valid(&blueprint))
+    const struct blm_kind *kind = blm_find_kind((uint64_t)model.kind);
+    if (stages ? !kind || !blm_kind_has_stages(kind) : kind != &blm_blocked)
+        return BLOOMLINE_ERROR_UNSUPPORTED;
+    struct blm_blueprint blueprint = {.kind = kind,
+                                      .key_type = model.key_type,
+                                      .seed = model.seed,
+                                      .capacity = model.capacity,
+                                      .fpr = model.fpr,
+                                      .window = stages ? model.window : 0,
+                                      .table_count = stages ? model.stages : 1};
+    const bloomline_stage whole = {.bytes = model.bytes, .probes = model.probes};
+    for (uint32_t i = 0; i < blm_min(blueprint.table_count, BLM_MAX_TABLES); i++) {
+        const bloomline_stage *stage = stages ? stages + i : &whole;
+        if (stage->bytes % BLM_BLOCK_SIZE || stage->probes > UINT32_MAX)
+            return BLOOMLINE_ERROR_ARGUMENT;
+        blueprint.tables[i] = (struct blm_table){.blocks = stage->bytes / BLM_BLOCK_SIZE,
+                                                 .probes = (uint32_t)stage->probes,
+                                                 .capacity = stage->capacity,
+                                                 .count = stage->keys};
+    }
+    if (!read_columns(&blueprint.labels, model.columns) || !blm_blueprint_is_valid(&blueprint))
         return BLOOMLINE_ERROR_ARGUMENT;
     return blm_filter_build(out, &blueprint, &chosen);
+}
+
+bloomline_status bloomline_create_like(bloomline_filter **out, const bloomline_info *info,
+                                       const bloomline_options *options) {
+    return create_shaped(out, info, NULL, options);
+}
+
+bloomline_status bloomline_create_in_stages(bloomline_filter **out, const bloomline_info *info,
+                                            const bloomline_stage *stages,
+                                            const bloomline_options *options) {
+    return create_shaped(out, stages ? info : NULL, stages, options);
+}
+
+bloomline_status bloomline_describe_stage(const bloomline_filter *filter, uint32_t index,
+                                          bloomline_stage *out) {
+    if (!filter || !out || index >= filter->table_count) return BLOOMLINE_ERROR_ARGUMENT;
+    if (!blm_kind_has_stages(filter->kind)) return BLOOMLINE_ERROR_UNSUPPORTED;
+    const struct blm_table *table = filter->tables + index;
+    *out = (bloomline_stage){blm_table_size(table), table->probes, table->capacity, table->count};
+    return BLOOMLINE_OK;
 }
 
 static void copy_bits(uint8_t *to, const bloomline_filter *filter, const struct blm_table *from) {

@@ -94,6 +94,10 @@ BLM_INLINE bool blm_kind_grows(const struct blm_kind *kind) {
     return kind->max_tables > kind->first_tables;
 }
 
+BLM_INLINE bool blm_kind_has_stages(const struct blm_kind *kind) {
+    return kind->max_tables > 1;
+}
+
 static inline bloomline_status blm_check_writable(const bloomline_filter *filter) {
     if (!filter) return BLOOMLINE_ERROR_ARGUMENT;
     return filter->read_only ? BLOOMLINE_ERROR_READ_ONLY : BLOOMLINE_OK;
