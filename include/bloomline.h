@@ -118,6 +118,7 @@ BLOOMLINE_API uint32_t bloomline_kind_traits(bloomline_kind kind);
  *   HEX      pairs of digits, either case    no          any bytes   the decoded bytes
  *   INT      decimal: -7, +007, 7.0, 7e3     by value    no          the value, as a u64
  *   FLOAT    no                              by value    no          as INT, or else the double
+ *   UUID     32 hex digits, or 8-4-4-4-12    no          16 bytes    the 16 bytes
  *
  * TIME and TUPLE take only hashes of their type, which bloomline/arrow.h makes from columns.
  *
@@ -137,7 +138,8 @@ typedef enum bloomline_key_type {
     BLOOMLINE_KEY_INT = 4,
     BLOOMLINE_KEY_FLOAT = 5, /* any number but NaN */
     BLOOMLINE_KEY_TIME = 6,  /* dates and timestamps */
-    BLOOMLINE_KEY_TUPLE = 7  /* several columns together */
+    BLOOMLINE_KEY_TUPLE = 7, /* several columns together */
+    BLOOMLINE_KEY_UUID = 8
 } bloomline_key_type;
 
 /* "untyped", "text", "nocase", "hex" and so on, or NULL past the last. The string is static. */
@@ -197,8 +199,9 @@ BLOOMLINE_API bloomline_status bloomline_copy(bloomline_filter **out,
                                               const bloomline_options *options);
 
 /* Gives an untyped filter a key type. You vouch that the keys in it were added as that type hashes
- * them (u64 for INT, lower case for NOCASE); any others are lost. A filter of another type is
- * BLOOMLINE_ERROR_MISMATCH. It works on a mapped filter or a view, whose bytes stay unchanged. */
+ * them (u64 for INT, lower case for NOCASE); any others are lost. An INT filter can become FLOAT,
+ * which keeps its keys. Any other change is BLOOMLINE_ERROR_MISMATCH. It works on a mapped filter
+ * or a view, whose bytes stay unchanged. */
 BLOOMLINE_API bloomline_status bloomline_set_key_type(bloomline_filter *filter,
                                                       bloomline_key_type type);
 
@@ -289,6 +292,9 @@ typedef struct bloomline_fill {
 /* Estimates how full the filter is, by reading all of it. */
 BLOOMLINE_API bloomline_status bloomline_estimate(const bloomline_filter *filter,
                                                   bloomline_fill *out);
+
+/* Whether the filter holds no key at all. It reads only as far as the first. NULL gives false. */
+BLOOMLINE_API bool bloomline_is_empty(const bloomline_filter *filter);
 
 /* ---- One key ---- */
 

@@ -11,7 +11,7 @@ from .errors import ArgumentError
 Kind: TypeAlias = Literal[
     "blocked", "classic", "counting", "cuckoo", "scalable", "rotating", "static"
 ]
-KeyType: TypeAlias = Literal["text", "nocase", "hex", "int", "float", "time", "tuple"]
+KeyType: TypeAlias = Literal["text", "nocase", "hex", "int", "float", "time", "tuple", "uuid"]
 
 
 def _names(name_of: Callable[[int], str | None]) -> list[str]:

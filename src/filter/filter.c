@@ -266,7 +266,8 @@ bloomline_status bloomline_copy(bloomline_filter **out, const bloomline_filter *
 
 bloomline_status bloomline_set_key_type(bloomline_filter *filter, bloomline_key_type type) {
     if (!filter || !bloomline_key_type_name(type)) return BLOOMLINE_ERROR_ARGUMENT;
-    if (filter->key_type != BLOOMLINE_KEY_UNTYPED && filter->key_type != type)
+    const bool widens = filter->key_type == BLOOMLINE_KEY_INT && type == BLOOMLINE_KEY_FLOAT;
+    if (filter->key_type != BLOOMLINE_KEY_UNTYPED && filter->key_type != type && !widens)
         return BLOOMLINE_ERROR_MISMATCH;
     filter->key_type = type;
     blm_use_kernel(filter, filter->kernel);
@@ -332,6 +333,17 @@ bloomline_status bloomline_describe(const bloomline_filter *filter, bloomline_in
                            .clock = (bloomline_clock)filter->labels.clock};
     memcpy(info.columns, filter->labels.columns, sizeof info.columns);
     return blm_struct_write(out, &info, sizeof info) ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
+}
+
+bool bloomline_is_empty(const bloomline_filter *filter) {
+    if (!filter) return false;
+    if (!filter->kind->add) return filter->capacity == 0;
+    for (uint32_t i = 0; i < filter->table_count; i++) {
+        const struct blm_table *table = filter->tables + i;
+        if (table->bits[0] || memcmp(table->bits, table->bits + 1, blm_table_size(table) - 1) != 0)
+            return false;
+    }
+    return true;
 }
 
 bloomline_status bloomline_estimate(const bloomline_filter *filter, bloomline_fill *out) {

@@ -49,7 +49,8 @@ static uint64_t table_checksum(const struct blm_table *table) {
 /* The oldest version that can hold the filter, so that every release that can read it does. */
 static uint32_t format_for(const struct blm_kind *kind, uint64_t key_type,
                            const struct blm_labels *labels) {
-    if (labels->clock || labels->columns[0]) return LABELLED_FORMAT;
+    if (labels->clock || labels->columns[0] || key_type == BLOOMLINE_KEY_UUID)
+        return LABELLED_FORMAT;
     return (uint32_t)blm_max(kind->first_format, key_type ? TYPED_FORMAT : FIRST_FORMAT);
 }
 

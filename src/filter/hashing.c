@@ -91,6 +91,17 @@ BLM_INLINE void hash_text(const struct span *span, bool hex) {
     }
 }
 
+__attribute__((noinline)) static void hash_uuids(const struct span *span) {
+    _Alignas(64) uint8_t uuids[BLM_SPAN][BLM_UUID_SIZE];
+    const bool binary = span->keys->form == BLM_FORM_BINARY;
+    for (size_t i = 0; i < span->count; i++)
+        if (!blm_decode_uuid(uuids[i], blm_key_at(span->keys, span->first + i), binary))
+            blm_set_bit_if(span->misfits, i, true);
+    const bloomline_keys view =
+        bloomline_keys_fixed(uuids, sizeof *uuids, sizeof *uuids, span->count);
+    span->hasher->kernel->hash(&view, 0, span->count, span->hasher->seed, span->hashes);
+}
+
 size_t blm_hash_span(const struct blm_hasher *hasher, const bloomline_keys *keys, size_t first,
                      size_t count, uint64_t *hashes, uint64_t *misfits) {
     uint64_t unwanted[BLM_SPAN_WORDS] = {0};
@@ -103,6 +114,8 @@ size_t blm_hash_span(const struct blm_hasher *hasher, const bloomline_keys *keys
         hash_text(&span, false);
     else if (conversion == BLM_DECODE_HEX)
         hash_text(&span, true);
+    else if (conversion == BLM_DECODE_UUID)
+        hash_uuids(&span);
     else
         hash_values(&span, conversion);
     BLM_FOR_EACH_BIT(i, span.misfits, count) return i;

@@ -79,4 +79,25 @@ BLM_INLINE bool blm_decode_hex(uint8_t *to, const uint8_t *from, size_t size) {
     return (blm_load64(&wrong) | blm_load64((const char *)&wrong + 8) | size % 2) == 0;
 }
 
+enum { BLM_UUID_SIZE = 16, BLM_UUID_TEXT_SIZE = 36 };
+
+/* Writes a UUID's bytes. Returns false unless the key spells one, or is `binary` and of its size.
+ */
+BLM_INLINE bool blm_decode_uuid(uint8_t *to, struct blm_slice key, bool binary) {
+    const uint8_t *from = key.data;
+    uint8_t digits[2 * BLM_UUID_SIZE];
+    if (key.size == BLM_UUID_SIZE) {
+        memcpy(to, from, BLM_UUID_SIZE);
+        return binary;
+    }
+    memset(to, 0, BLM_UUID_SIZE);
+    if (key.size == sizeof digits) return blm_decode_hex(to, from, sizeof digits);
+    if (key.size != BLM_UUID_TEXT_SIZE) return false;
+    memcpy(digits, from, 8);
+    for (size_t i = 0; i < 3; i++) memcpy(digits + 8 + 4 * i, from + 9 + 5 * i, 4);
+    memcpy(digits + 20, from + 24, 12);
+    return blm_decode_hex(to, digits, sizeof digits) && from[8] == '-' && from[13] == '-' &&
+           from[18] == '-' && from[23] == '-';
+}
+
 #endif

@@ -16,6 +16,7 @@ static const struct {
     [BLOOMLINE_KEY_FLOAT] = {"float", BLM_REFUSED, BLM_REFUSED, BLM_WIDEN_INTEGER, BLM_ANY_FLOAT},
     [BLOOMLINE_KEY_TIME] = {"time", BLM_REFUSED, BLM_REFUSED, BLM_REFUSED, BLM_REFUSED},
     [BLOOMLINE_KEY_TUPLE] = {"tuple", BLM_REFUSED, BLM_REFUSED, BLM_REFUSED, BLM_REFUSED},
+    [BLOOMLINE_KEY_UUID] = {"uuid", BLM_DECODE_UUID, BLM_DECODE_UUID, BLM_REFUSED, BLM_REFUSED},
 };
 
 const char *bloomline_key_type_name(bloomline_key_type type) {

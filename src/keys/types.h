@@ -7,8 +7,9 @@
 
 enum blm_conversion {
     BLM_AS_IS,     /* the view's own bytes or hashes are right */
-    BLM_FOLD_CASE, /* this and the next make bytes */
+    BLM_FOLD_CASE, /* this and the next two make bytes */
     BLM_DECODE_HEX,
+    BLM_DECODE_UUID,
     BLM_PARSE_INTEGER, /* this and the rest make a u64 */
     BLM_WIDEN_INTEGER,
     BLM_WHOLE_FLOAT,

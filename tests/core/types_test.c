@@ -262,17 +262,17 @@ TEST(a_misfit_stops_an_add_and_is_maybe_present) {
 
 TEST(a_form_that_the_type_does_not_take_is_a_mismatch) {
     static const uint64_t words[8] = {0};
-    const bloomline_keys text = bloomline_keys_fixed("12345678", 8, 0, 8);
+    const bloomline_keys text = bloomline_keys_fixed("00000000000000000000000012345678", 32, 0, 8);
     const bloomline_keys forms[] = {
         text, bloomline_keys_binary(text), bloomline_keys_u64(words, 8),
         bloomline_keys_hashes(words, SEED, 8),
         bloomline_keys_typed_hashes(words, BLOOMLINE_KEY_TIME, SEED, 8)};
     /* A digit for each form above. */
-    static const char *const taken[] = {"11110", "11000", "11000", "11000",
-                                        "10100", "00100", "00001", "00000"};
+    static const char *const taken[] = {"11110", "11000", "11000", "11000", "10100",
+                                        "00100", "00001", "00000", "11000"};
     for (bloomline_key_type type = BLOOMLINE_KEY_UNTYPED; bloomline_key_type_name(type); type++) {
         bloomline_filter *filter = make_typed(BLOOMLINE_BLOCKED, type, 100, 0.01);
-        CHECK_EQUAL(bloomline_contains(filter, "12", 2), taken[type][0] == '0');
+        CHECK_EQUAL(bloomline_contains(filter, text.data, 32), taken[type][0] == '0');
         CHECK_EQUAL(bloomline_contains_u64(filter, 12), taken[type][2] == '0');
         CHECK_EQUAL(bloomline_add_u64(filter, 12) == BLOOMLINE_OK, taken[type][2] == '1');
         for (size_t form = 0; form < COUNT_OF(forms); form++) {
@@ -285,6 +285,32 @@ TEST(a_form_that_the_type_does_not_take_is_a_mismatch) {
             CHECK_STATUS(bloomline_hash_typed(forms[form], type, SEED, hashes, &misfits), status);
             CHECK_EQUAL(misfits, takes ? 0 : 0xFF);
         }
+        bloomline_free(filter);
+    }
+}
+
+TEST(a_uuid_is_its_bytes_however_it_is_spelt) {
+    const char bytes[] = "\x01\x23\x45\x67\x89\xAB\xCD\xEF\xFE\xDC\xBA\x98\x76\x54\x32\x10";
+    char text[] = "01234567-89ab-CDEF-fedc-ba9876543210";
+    check_hash(one_text(text, 36), BLOOMLINE_KEY_UUID, bytes, 16);
+    check_hash(one_text("0123456789abcdefFEDCBA9876543210", 32), BLOOMLINE_KEY_UUID, bytes, 16);
+    check_hash(bloomline_keys_binary(one_text(bytes, 16)), BLOOMLINE_KEY_UUID, bytes, 16);
+    for (size_t i = 0; i < 36; i++) {
+        check_hash(one_text(text, i), BLOOMLINE_KEY_UUID, NULL, 0);
+        text[i] ^= 0x40;
+        check_hash(one_text(text, 36), BLOOMLINE_KEY_UUID, NULL, 0);
+        text[i] ^= 0x40;
+    }
+}
+
+TEST(an_int_filter_widens_and_is_empty_until_its_first_key) {
+    FOR_EACH_KIND(kind) {
+        bloomline_filter *filter = make_typed(kind, BLOOMLINE_KEY_INT, 10000, 0.01);
+        CHECK(bloomline_is_empty(filter));
+        CHECK_OK(bloomline_add_u64(filter, 5));
+        CHECK_OK(bloomline_set_key_type(filter, BLOOMLINE_KEY_FLOAT));
+        CHECK(!bloomline_is_empty(filter) && bloomline_contains_u64(filter, 5));
+        CHECK_STATUS(bloomline_set_key_type(filter, BLOOMLINE_KEY_INT), BLOOMLINE_ERROR_MISMATCH);
         bloomline_free(filter);
     }
 }
