@@ -8,12 +8,14 @@ forbid() {
     if grep -rnE "^#include \"(\.\./)*($1)" "${@:2}"; then status=1; fi
 }
 
-above_core='common/|net/|redis/|leveldb/|parquet/|arrow/|bloomline/'
+above_core='common/|net/|redis/|leveldb/|parquet/|arrow/|text/'
+above_core+='|bloomline/(arrow|blocklist|leveldb|packet|parquet|redis|search)'
 above_kinds="$above_core|parallel/|static/|filter/"
 above_kernels="$above_kinds|kinds/"
 not_for_parts='common/|kinds/|parallel/|static/|filter/'
 forbid "$not_for_parts|redis/" src/net src/leveldb src/parquet src/arrow
 forbid "$not_for_parts|net/" src/redis src/leveldb src/parquet src/arrow
+if [[ -d src/text ]]; then forbid "$not_for_parts|net/|redis/|leveldb/|parquet/|arrow/|kernel/" src/text; fi
 forbid 'redis/filter/' src/redis/transport
 forbid "$above_core" src/filter src/parallel src/static
 forbid "$above_kinds" src/kinds

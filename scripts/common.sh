@@ -4,7 +4,7 @@
 root=$PWD
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libsimde-dev libcsv-dev
     libjansson-dev libidn2-dev libpcap-dev libhiredis-dev libssl-dev libleveldb-dev libarchive-dev
-    zlib1g-dev nettle-dev libunistring-dev)
+    zlib1g-dev libzstd-dev liblzma-dev libbz2-dev nettle-dev libunistring-dev)
 guard_packages=(clang libbpf-dev libmnl-dev)
 test_packages=("${guard_packages[@]}" g++ python3-dev python3-numpy redis-server openssl iproute2
     zstd xz-utils bzip2 acl nftables ipset iptables bind9-utils bind9-dnsutils dnsmasq-base curl)
