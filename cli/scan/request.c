@@ -63,24 +63,11 @@ static const char *parse_expression(const char *text, void *out) {
     return parse_text(text, out);
 }
 
-static bool parse_count_within(const char *text, uint64_t *out, uint64_t least, uint64_t most) {
-    return !parse_count(text, out) && *out >= least && *out <= most;
-}
-
-static const char *parse_table_size(const char *text, void *out) {
-    const bool valid = parse_count_within(text, out, 1, BLOOMLINE_TRACKER_MAX_ENTRIES);
-    return valid ? NULL : "a count from 1 to the limit of 2^30";
-}
-
 /* libpcap takes an int, and its buffer must hold a few packets of the largest size. */
 static const char *parse_buffer_size(const char *text, void *out) {
-    return parse_count_within(text, out, 1000000, 2000000000) ? NULL : "a size from 1M to 2G";
-}
-
-static const char *parse_interval(const char *text, void *out) {
-    const uint64_t *milliseconds = out;
-    const bool valid = !parse_duration(text, out) && *milliseconds && *milliseconds <= UINT32_MAX;
-    return valid ? NULL : "a time from 1ms to 49d";
+    const uint64_t *size = out;
+    const bool valid = !parse_count(text, out) && *size >= 1000000 && *size <= 2000000000;
+    return valid ? NULL : "a size from 1M to 2G";
 }
 
 static struct operands parse_options(struct parsing *parsing, struct scanner *scanner) {
@@ -97,6 +84,8 @@ static struct operands parse_options(struct parsing *parsing, struct scanner *sc
         INVERT_OPTION(&scanner->selection, "select the packets that do not match"),
         {'w', "write", "OUT", "write the selected packets (-: standard output)", parse_text,
          &scanner->capture.path},
+        {0, "keep-secrets", NULL, "let -w copy a pcapng file's decryption secrets", parse_flag,
+         &scanner->writer.keeps_secrets},
         COUNT_OPTION(&scanner->selection),
         {'q', "quiet", NULL, "print no lines", parse_flag, &request->quiet},
         {0, "json", NULL, "write the lines as JSON", parse_flag, &request->json},
@@ -108,10 +97,7 @@ static struct operands parse_options(struct parsing *parsing, struct scanner *sc
         {0, "log", "FILE", "write the lines to FILE", parse_text, &scanner->log.path},
         {0, "append", NULL, "append to the logs instead of replacing them", parse_flag,
          &scanner->log.appends},
-        {0, "stats", "TIME", "print running counts as JSON every TIME, such as 10s", parse_interval,
-         &scanner->stats_interval},
-        {0, "stats-log", "FILE", "write those to FILE, not to standard error", parse_text,
-         &scanner->stats.path},
+        STATS_OPTIONS(&scanner->stats),
         {0, "max-flows", "COUNT", "have room for COUNT matched flows (default: 262144)",
          parse_table_size, &request->max_flows},
         {0, "max-messages", "COUNT", "reassemble COUNT messages at once (default: 4096)",
@@ -157,12 +143,13 @@ static const char *problem_with_sources(const struct request *request) {
 
 static const char *problem_with_outputs(const struct request *request,
                                         const struct scanner *scanner) {
-    const char *log = scanner->log.path, *stats = scanner->stats.path;
+    const char *log = scanner->log.path, *stats = scanner->stats.output.path;
     const bool capture_on_stdout = is_standard(scanner->capture.path);
     if (request->quiet && log && !scanner->summarises) return "-q and --log exclude each other";
     if (scanner->summarises && scanner->selection.invert)
         return "--summary counts the entries that match, so it excludes -v";
-    if (stats && !scanner->stats_interval) return "--stats-log needs --stats TIME";
+    if (stats_problem(&scanner->stats)) return stats_problem(&scanner->stats);
+    if (scanner->writer.keeps_secrets && !scanner->capture.path) return "--keep-secrets needs -w";
     if (scanner->log.appends && !log && !stats) return "--append needs --log or --stats-log";
     if (capture_on_stdout + (is_standard(log) || is_standard(stats)) +
             scanner->selection.count_only >
@@ -181,8 +168,8 @@ static void choose_lines(const struct request *request, struct scanner *scanner)
         scanner->format = request->json ? hit_line_json : hit_line_text;
     if (!scanner->log.path && (scanner->format || scanner->summarises)) scanner->log.path = "-";
     scanner->log_is_on_terminal = is_standard(scanner->log.path) && isatty(STDOUT_FILENO);
-    scanner->log.is_log = scanner->stats.is_log = true;
-    scanner->stats.appends = scanner->log.appends;
+    scanner->log.is_log = true;
+    scanner->stats.output.appends = scanner->log.appends;
 }
 
 void read_request(struct request *request, struct scanner *scanner, int argc, char **argv) {

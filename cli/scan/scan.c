@@ -2,7 +2,6 @@
 #include <signal.h>
 
 #include "commands.h"
-#include "common/clock.h"
 #include "common/files.h"
 #include "common/report.h"
 #include "common/stored.h"
@@ -14,7 +13,7 @@ enum { DEFAULT_MAX_FLOWS = 262144, DEFAULT_FLOW_TIMEOUT_MS = 120000 };
 
 static bool outputs_are_safe(const struct scanner *scanner, const struct request *request) {
     const char *capture = scanner->capture.path, *log = scanner->log.path;
-    const char *stats = scanner->stats.path, *outputs[] = {capture, log, stats};
+    const char *stats = scanner->stats.output.path, *outputs[] = {capture, log, stats};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
         if (overwrites(outputs[i], scanner->list_path) ||
             (request->captures.count && overwritten_input(outputs[i], request->captures))) {
@@ -59,9 +58,10 @@ static bool prepare(struct scanner *scanner, const struct request *request) {
     if (scanner->narrower.expression && !narrower_check(&scanner->narrower)) return false;
     scanner->list = open_blocklist_file(scanner->list_path, brief ? HOLD_BRIEFLY : HOLD_PRIVATELY);
     if (!scanner->list || !make_flow_tables(scanner, request)) return false;
-    scanner->stats_due = milliseconds_now() + scanner->stats_interval;
-    const bool hangups = live || is_file(&scanner->log) || is_file(&scanner->stats);
-    return output_open(&scanner->stats) && (brief || watch_signals(hangups, live));
+    if (scanner->summarises && bloomline_counter_create(&scanner->summary))
+        return !fail_status("--summary", BLOOMLINE_ERROR_MEMORY);
+    const bool hangups = live || is_file(&scanner->log) || is_file(&scanner->stats.output);
+    return stats_start(&scanner->stats) && (brief || watch_signals(hangups, live));
 }
 
 /* As with grep, a capture that cannot be read does not keep the others from being scanned. */
@@ -75,13 +75,11 @@ static bool scan_sources(struct scanner *scanner, const struct request *request)
 
 static bool finish_outputs(struct scanner *scanner, const struct request *request, bool began) {
     bool done = output_close(&scanner->capture);
-    if (scanner->summarises && scanner->log.file) {
-        summary_end_list(&scanner->summary, scanner->list);
-        done &= summary_print(&scanner->summary, scanner->log.file, request->json);
-    }
+    if (scanner->summarises && scanner->log.file)
+        done &= summary_print(scanner->summary, scanner->list, scanner->log.file, request->json);
     done &= output_close(&scanner->log);
-    if (scanner->stats_interval && began) write_stats(scanner, true);
-    return output_close(&scanner->stats) && done && !scanner->failed;
+    if (scanner->stats.interval && began) write_stats(scanner, true);
+    return output_close(&scanner->stats.output) && done && !scanner->failed;
 }
 
 static int run(struct scanner *scanner, const struct request *request) {
@@ -112,7 +110,7 @@ int scan_main(int argc, char **argv) {
     const int status = prepare(&scanner, &request) ? run(&scanner, &request) : EXIT_TROUBLE;
     if (stop_signal() && request.captures.count) pass_on_signal();
     pending_lines_destroy(&scanner.lines);
-    summary_destroy(&scanner.summary);
+    bloomline_counter_free(scanner.summary);
     narrower_destroy(&scanner.narrower);
     logged_flows_free(scanner.logged_flows);
     bloomline_tracker_free(scanner.tracker);

@@ -29,7 +29,8 @@ static void log_packet(struct scanner *scanner, size_t index, const bloomline_pa
 
 static void on_hit(void *context, const bloomline_packet_hit *hit) {
     struct scanner *scanner = context;
-    if (scanner->summarises) summary_count(&scanner->summary, hit->entry);
+    if (scanner->summarises)
+        bloomline_counter_add(scanner->summary, hit->entry, scanner->packets + hit->index);
     if (scanner->format) log_packet(scanner, hit->index, hit);
 }
 

@@ -8,6 +8,7 @@
 #include "scan/narrow.h"
 #include "scan/output.h"
 #include "scan/pending_lines.h"
+#include "scan/stats.h"
 #include "scan/summary.h"
 
 enum { SCAN_BURST = 4096 };
@@ -45,18 +46,17 @@ struct scanner {
     bool log_is_on_terminal;
     struct selection selection;
     hit_format *format; /* NULL for no lines */
-    struct output log, capture, stats;
-    uint64_t stats_interval; /* milliseconds; 0 for none */
+    struct output log, capture;
+    struct stats stats;
 
     uint64_t packets_read; /* the numbering; it includes what the narrower leaves out */
     uint64_t packets, not_ip, undecoded;
     uint64_t unsupported; /* of the undecoded ones, for their link type */
     bool live;
     uint64_t dropped;
-    uint64_t stats_due;
     bool failed; /* for a reason that another capture would not change */
 
-    struct summary summary;
+    bloomline_counter *summary;
     struct writer writer;
     struct burst burst;
     struct pending_lines lines; /* for scanner_take */

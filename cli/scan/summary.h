@@ -1,25 +1,13 @@
-/* Counts the hits of each entry. Start it zeroed. */
+/* The lines of --summary. */
 #ifndef SCAN_SUMMARY_H
 #define SCAN_SUMMARY_H
 
-#include "bloomline/blocklist.h"
-#include "support/vector.h"
+#include <stdio.h>
 
-struct summary {
-    struct tally *tallies; /* a hash table, by the entry ids of the present list */
-    size_t tally_count, tally_room;
-    struct blm_vector rows; /* by the entries' text, which outlasts a list */
-    bool out_of_memory;
-};
+#include "bloomline/counter.h"
 
-void summary_count(struct summary *summary, bloomline_entry_id entry);
-
-/* Call it before the list is replaced, and before printing. */
-void summary_end_list(struct summary *summary, const bloomline_blocklist *list);
-
-/* A line an entry, the most frequent first. Returns false after reporting a lack of memory. */
-bool summary_print(struct summary *summary, FILE *to, bool as_json);
-
-void summary_destroy(struct summary *summary);
+/* Settles the counter, and prints a line an entry. Returns false after reporting an error. */
+bool summary_print(bloomline_counter *counter, const bloomline_blocklist *list, FILE *to,
+                   bool as_json);
 
 #endif

@@ -80,14 +80,9 @@ static void print_entry_fields(const struct output *output, bloomline_entry_id e
 }
 
 /* A hit that only a filter vouches for has neither. */
-static void put_entry(struct json_line *json, const struct output *output,
-                      bloomline_entry_id entry) {
-    char text[BLOOMLINE_ENTRY_TEXT_SIZE];
-    const bool is_known =
-        bloomline_blocklist_entry_text(output->blocklist, entry, text, sizeof text);
-    json_put_text(json, "entry", is_known ? text : NULL);
-    json_put_text(json, "list",
-                  is_known ? bloomline_blocklist_entry_list(output->blocklist, entry) : NULL);
+static void put_entry(struct json_line *json, const char *entry, const char *list) {
+    json_put_text(json, "entry", *entry ? entry : NULL);
+    json_put_text(json, "list", *entry ? list : NULL);
 }
 
 static void print_json(const struct output *output, const struct found_line *line) {
@@ -104,7 +99,10 @@ static void print_json(const struct output *output, const struct found_line *lin
         json_put_text(&json, "kind", kinds[line->hits[i].kind]);
         json_put_utf8(&json, "text", hit.at, hit.size);
         json_put_unsigned(&json, "offset", (uint64_t)(hit.at - line->text.at));
-        put_entry(&json, output, line->hits[i].entry);
+        char entry[BLOOMLINE_ENTRY_TEXT_SIZE];
+        bloomline_blocklist_entry_text(output->blocklist, line->hits[i].entry, entry, sizeof entry);
+        put_entry(&json, entry,
+                  bloomline_blocklist_entry_list(output->blocklist, line->hits[i].entry));
         json_close_object(&json);
     }
     json_close_array(&json);
@@ -153,16 +151,17 @@ void print_line_count(const struct output *output, const char *file, uint64_t co
     json_end(&json);
 }
 
-void print_entry_count(const struct output *output, bloomline_entry_id entry, uint64_t count) {
+void print_entry_count(const struct output *output, const bloomline_counter_row *row) {
     if (!output->json) {
-        printf("%llu", (unsigned long long)count);
-        print_entry_fields(output, entry);
+        printf("%llu", (unsigned long long)row->items);
+        print_field(blm_text_of(row->entry));
+        print_field(blm_text_of(row->list));
         putchar('\n');
         return;
     }
     struct json_line json;
     json_begin(&json, stdout, JSON_TIGHT);
-    json_put_unsigned(&json, "lines", count);
-    put_entry(&json, output, entry);
+    json_put_unsigned(&json, "lines", row->items);
+    put_entry(&json, row->entry, row->list);
     json_end(&json);
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_SEARCH_OUTPUT_H
 #define CLI_SEARCH_OUTPUT_H
 
+#include "bloomline/counter.h"
 #include "bloomline/search.h"
 #include "support/text.h"
 
@@ -28,6 +29,6 @@ void print_found_line(const struct output *output, const struct found_line *line
 
 void print_line_count(const struct output *output, const char *file, uint64_t count);
 
-void print_entry_count(const struct output *output, bloomline_entry_id entry, uint64_t count);
+void print_entry_count(const struct output *output, const bloomline_counter_row *row);
 
 #endif

@@ -7,7 +7,7 @@
 #include "common/report.h"
 #include "common/selection.h"
 #include "common/stored.h"
-#include "search/entry_counts.h"
+#include "search/output.h"
 #include "support/vector.h"
 
 struct search {
@@ -15,8 +15,8 @@ struct search {
     struct output output;
     struct selection selection;
     bool by_entry;
-    bool needs_every_hit; /* and not only the first of each line */
-    struct entry_counts entry_counts;
+    bool needs_every_hit;                     /* and not only the first of each line */
+    bloomline_counter *counter;               /* with by_entry */
     uint64_t lines_in_file, selected_in_file; /* lines are counted only if their numbers show */
 };
 
@@ -58,12 +58,12 @@ static bool search_chunk(void *context, const struct line_batch *batch) {
     return status == BLOOMLINE_OK;
 }
 
-static bool select_line(struct search *search, const struct found_line *line) {
+static void select_line(struct search *search, const struct found_line *line) {
     search->selected_in_file++;
     search->selection.selected++;
-    if (search->by_entry) return count_entries(&search->entry_counts, line);
-    if (!search->selection.count_only) print_found_line(&search->output, line);
-    return true;
+    for (size_t i = 0; search->by_entry && i < line->hit_count; i++)
+        bloomline_counter_add(search->counter, line->hits[i].entry, search->selection.selected);
+    if (!search->by_entry && !search->selection.count_only) print_found_line(&search->output, line);
 }
 
 /* Takes whole lines that have no hit. */
@@ -83,7 +83,7 @@ static void pass_clean_lines(struct search *search, const char *file, struct blm
     }
 }
 
-static bool pass_lines(struct search *search, const char *file, const struct finds *finds) {
+static void pass_lines(struct search *search, const char *file, const struct finds *finds) {
     const struct blm_text text = finds->text;
     const bloomline_search_hit *hits = finds->hits.data;
     const size_t count = finds->hits.size / sizeof *hits;
@@ -100,21 +100,17 @@ static bool pass_lines(struct search *search, const char *file, const struct fin
                                         .hits = hits + first,
                                         .hit_count = next - first,
                                         .base = text.at};
-        if (!search->selection.invert && !select_line(search, &line)) return false;
+        if (!search->selection.invert) select_line(search, &line);
         done = end + 1;
     }
     pass_clean_lines(search, file, blm_from(text, done));
-    return true;
 }
 
 static bool print_chunk(void *context, const struct line_batch *batch) {
     struct search *search = context;
     if (batch->starts_file) search->lines_in_file = search->selected_in_file = 0;
     if (search->output.escape) progress_clear();
-    if (!pass_lines(search, batch->file, batch->scratch)) {
-        fail_status(batch->file, BLOOMLINE_ERROR_MEMORY);
-        return false;
-    }
+    pass_lines(search, batch->file, batch->scratch);
     if (batch->ends_file && search->selection.count_only)
         print_line_count(&search->output, batch->file, search->selected_in_file);
     return true;
@@ -140,16 +136,28 @@ static const char *find_clash(const struct search *search) {
     return search->output.json && search->output.only_matching ? "give either -o or --json" : NULL;
 }
 
+static bool print_entry_counts(const struct search *search) {
+    const bloomline_status status =
+        bloomline_counter_settle(search->counter, search->output.blocklist);
+    if (status != BLOOMLINE_OK) return !fail_status("--by-entry", status);
+    const bloomline_counter_row *row;
+    for (size_t i = 0; (row = bloomline_counter_row_at(search->counter, i)); i++)
+        print_entry_count(&search->output, row);
+    return true;
+}
+
 static int run_search(struct search *search, const char *path, struct operands logs,
                       const struct line_job *job) {
     bloomline_blocklist *blocklist = open_blocklist_file(path, holding_for(logs));
     if (!blocklist) return EXIT_TROUBLE;
     search->output.blocklist = blocklist;
-    const bloomline_status status = bloomline_searcher_create(&search->searcher, blocklist);
+    bloomline_status status = bloomline_searcher_create(&search->searcher, blocklist);
+    if (status == BLOOMLINE_OK && search->by_entry)
+        status = bloomline_counter_create(&search->counter);
     if (status != BLOOMLINE_OK) fail_status(path, status);
-    const bool done = status == BLOOMLINE_OK && run_lines(logs, job);
-    print_entry_counts(&search->entry_counts, &search->output);
-    free(search->entry_counts.slots);
+    bool done = status == BLOOMLINE_OK && run_lines(logs, job);
+    if (search->counter) done &= print_entry_counts(search);
+    bloomline_counter_free(search->counter);
     bloomline_searcher_free(search->searcher);
     bloomline_blocklist_free(blocklist);
     if (!done) return EXIT_TROUBLE;

@@ -65,6 +65,18 @@ test_a_line_a_flow_still_selects_every_packet() {
     expect_equal "$(columns 1 list -r "$captures/all.pcap" --per-flow --flows)" '2 3 4 7 9'
 }
 
+test_decryption_secrets_are_copied_only_on_request() {
+    make_list
+    local section='\n\r\r\n\x1c\0\0\0\x4d\x3c\x2b\x1a\x01\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff\x1c\0\0\0'
+    printf '%b' "$section" '\n\0\0\0\x20\0\0\0KSLT\x0c\0\0\0SECRET 1234\n\x20\0\0\0' |
+        cat - "$captures/all.pcapng" >keys.pcapng
+    expect_exit 0 bloomline scan list -r keys.pcapng -w without
+    expect_exit 0 bloomline scan list -r keys.pcapng -w with --keep-secrets
+    expect_equal "$(grep -c SECRET without with | xargs)" 'without:0 with:1'
+    expect_equal "$(columns 6 list -r without --match dns)" BAD.example
+    expect_error 'needs -w' bloomline scan list -r keys.pcapng --keep-secrets
+}
+
 test_the_summary_counts_by_entry() {
     make_list
     expect_exit 0 bloomline scan list -r "$captures/all.pcap" --flows --summary -q

@@ -1,5 +1,5 @@
 bloomline_add_test(search
-    SOURCES findings.c examples.c plain_forms.c properties.c reference.c
+    SOURCES counter.c findings.c examples.c plain_forms.c properties.c reference.c
     LINK bloomline_net_static failing_alloc)
 bloomline_add_script_test(search_command command.sh)
 bloomline_add_script_test(search_public_logs public_logs.sh)

@@ -18,6 +18,7 @@ enum { PCAP_FILE_HEADER_SIZE = 24 };
 enum record_kind {
     PCAP_FILE_HEADER,
     PCAPNG_SECTION_HEADER,
+    PCAPNG_SECRETS, /* keys that decrypt TLS, WireGuard, SSH and the like */
     PCAPNG_OTHER_BLOCK,
     PCAP_PACKET, /* this and the later kinds hold packets */
     PCAPNG_TIMED_PACKET,

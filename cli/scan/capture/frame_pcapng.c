@@ -2,7 +2,8 @@
  * type, its length, a body, and its length again. */
 #include "scan/capture/framing.h"
 
-enum { OLD_PACKET_BLOCK = 2, SIMPLE_PACKET_BLOCK = 3, UNCOPYABLE_CUSTOM_BLOCK = 0x40000BAD };
+enum { OLD_PACKET_BLOCK = 2, SIMPLE_PACKET_BLOCK = 3, SECRETS_BLOCK = 10 };
+enum { UNCOPYABLE_CUSTOM_BLOCK = 0x40000BAD };
 
 enum { MAJOR_VERSION = 1, TRAILER = 4 };
 enum { SMALLEST_SECTION_BLOCK = 28, INTERFACE_OPTIONS_AT = 16 };
@@ -93,7 +94,8 @@ BLM_INLINE const char *frame_block(struct framing *framing, struct chunk *chunk,
     const char *problem = type == PCAPNG_INTERFACE_BLOCK ? frame_interface(framing, block) : NULL;
     if (problem) return problem;
     if (type == UNCOPYABLE_CUSTOM_BLOCK) block.size = 0;
-    chunk_start_run(chunk, PCAPNG_OTHER_BLOCK, framing->big_endian)->record = block;
+    const enum record_kind kind = type == SECRETS_BLOCK ? PCAPNG_SECRETS : PCAPNG_OTHER_BLOCK;
+    chunk_start_run(chunk, kind, framing->big_endian)->record = block;
     return NULL;
 }
 

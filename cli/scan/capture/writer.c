@@ -29,7 +29,8 @@ bool write_record(FILE *to, struct writer *writer, const struct run *run) {
         if (!first) return !memcmp(writer->pcap_header, run->record.data, PCAP_FILE_HEADER_SIZE);
         memcpy(writer->pcap_header, run->record.data, PCAP_FILE_HEADER_SIZE);
     }
-    put(to, run->record.data, run->record.size);
+    if (run->kind != PCAPNG_SECRETS || writer->keeps_secrets)
+        put(to, run->record.data, run->record.size);
     return true;
 }
 

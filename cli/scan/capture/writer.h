@@ -4,8 +4,9 @@
 
 #include "scan/capture/chunk.h"
 
-/* Start it zeroed. The stream keeps its own errors. */
+/* Start it zeroed, but for the first member. The stream keeps its own errors. */
 struct writer {
+    bool keeps_secrets;
     bool started;
     uint8_t pcap_header[PCAP_FILE_HEADER_SIZE]; /* as written; zeros in a pcapng file */
 };
