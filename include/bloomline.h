@@ -145,10 +145,14 @@ typedef enum bloomline_key_type {
 /* "untyped", "text", "nocase", "hex" and so on, or NULL past the last. The string is static. */
 BLOOMLINE_API const char *bloomline_key_type_name(bloomline_key_type type);
 
-/* Adds and test-and-adds may run beside each other, lookups, bloomline_estimate and bloomline_copy.
- * For blocked and classic filters. A key is found by every lookup that starts after its add has
- * returned. Of several threads that test-and-add one new key at the same moment, at least one is
- * told that it is new (false positives aside), and more than one may be. */
+/* Adds, test-and-adds and bloomline_advance may run beside each other, lookups, bloomline_describe,
+ * bloomline_estimate and bloomline_copy. For blocked, classic and rotating filters. A key is found
+ * by every lookup that starts after its add has returned. Of several threads that test-and-add one
+ * new key at the same moment, at least one is told that it is new (false positives aside), and more
+ * than one may be.
+ * A rotating filter tells just one, and keeps each key as long as it would on one thread. Its
+ * lookups never wait, but its adds of new keys take turns, so pass them in batches. They also wait
+ * for a rotation, an estimate or a copy. */
 #define BLOOMLINE_CONCURRENT 0x1U
 /* Do not ask the system for huge pages, which large filters otherwise do. */
 #define BLOOMLINE_NO_HUGE_PAGES 0x2U

@@ -7,6 +7,7 @@
 
 #include "filter/single.h"
 #include "kinds/block_model.h"
+#include "kinds/turns.h"
 #include "support/atomic_bits.h"
 #include "support/memory.h"
 #include "support/sized_struct.h"
@@ -52,6 +53,10 @@ bool blm_blueprint_is_valid(const struct blm_blueprint *blueprint) {
         const struct blm_table *table = blueprint->tables + i;
         if (table->blocks == 0 || table->blocks > BLM_MAX_BLOCKS || !kind->table_is_valid(table))
             return false;
+        /* A rotation may copy one generation into the other. */
+        if (kind->forgets && (table->blocks != blueprint->tables->blocks ||
+                              table->probes != blueprint->tables->probes))
+            return false;
     }
     return true;
 }
@@ -95,6 +100,8 @@ bloomline_status bloomline_set_kernel(bloomline_filter *filter, const char *name
     const struct blm_kernel *kernel = blm_find_kernel(name);
     if (!kernel) return BLOOMLINE_ERROR_KERNEL;
     blm_use_kernel(filter, filter->flags & BLOOMLINE_CONCURRENT ? kernel->concurrent : kernel);
+    /* A lone writer needs no atomic operations, unless the readers use them. */
+    filter->kernel_in_turn = filter->kernel == &blm_kernel_atomic ? filter->kernel : kernel;
     return BLOOMLINE_OK;
 }
 
@@ -108,7 +115,7 @@ bloomline_status blm_keep_if_ok(bloomline_filter **out, bloomline_filter *filter
 bloomline_status blm_filter_new(bloomline_filter **out, const struct blm_blueprint *blueprint,
                                 const bloomline_options *options) {
     const struct blm_kind *kind = blueprint->kind;
-    if (options->flags & BLOOMLINE_CONCURRENT && !kind->has_atomic_adds)
+    if (options->flags & BLOOMLINE_CONCURRENT && !kind->can_be_shared)
         return BLOOMLINE_ERROR_UNSUPPORTED;
     bloomline_filter *filter = malloc(sizeof *filter + kind->max_tables * sizeof *filter->tables);
     if (!filter) return BLOOMLINE_ERROR_MEMORY;
@@ -248,6 +255,7 @@ bloomline_status bloomline_copy(bloomline_filter **out, const bloomline_filter *
     bloomline_options chosen;
     bloomline_status status = blm_begin_making(out, filter, &chosen, options);
     if (status != BLOOMLINE_OK) return status;
+    blm_take_turn(filter);
     struct blm_blueprint blueprint = {.kind = filter->kind,
                                       .key_type = filter->key_type,
                                       .seed = filter->seed,
@@ -261,6 +269,7 @@ bloomline_status bloomline_copy(bloomline_filter **out, const bloomline_filter *
     status = blm_filter_build(out, &blueprint, &chosen);
     for (uint32_t i = 0; status == BLOOMLINE_OK && i < filter->table_count; i++)
         copy_bits((*out)->tables[i].bits, filter, filter->tables + i);
+    blm_end_turn(filter);
     return status;
 }
 
@@ -317,6 +326,7 @@ bloomline_status bloomline_clear(bloomline_filter *filter) {
 
 bloomline_status bloomline_describe(const bloomline_filter *filter, bloomline_info *out) {
     if (!filter) return BLOOMLINE_ERROR_ARGUMENT;
+    const uint64_t period = __atomic_load_n(&filter->period, __ATOMIC_RELAXED);
     bloomline_info info = {.kind = filter->kind->id,
                            .flags = filter->flags,
                            .capacity = filter->capacity,
@@ -329,7 +339,7 @@ bloomline_status bloomline_describe(const bloomline_filter *filter, bloomline_in
                            .kernel = filter->kernel->name,
                            .key_type = filter->key_type,
                            .fingerprint_bits = filter->tables->fingerprint_bits,
-                           .time = filter->period ? (filter->period - 1) * filter->window : 0,
+                           .time = period ? (period - 1) * filter->window : 0,
                            .clock = (bloomline_clock)filter->labels.clock};
     memcpy(info.columns, filter->labels.columns, sizeof info.columns);
     return blm_struct_write(out, &info, sizeof info) ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;

@@ -83,7 +83,8 @@ void blm_counters_contain(const struct blm_kernel *kernel, const struct blm_tabl
 
 void blm_blocks_prefetch(const bloomline_filter *filter, const uint64_t *hashes, size_t count) {
     for (uint32_t stage = 0; stage < filter->table_count; stage++) {
-        const struct blm_table table = filter->tables[stage];
+        const struct blm_table *whole = filter->tables + stage; /* whose count may be changing */
+        const struct blm_table table = {.bits = whole->bits, .blocks = whole->blocks};
         for (size_t i = 0; i < count; i++) blm_prefetch(blm_table_block(&table, hashes[i]));
     }
 }

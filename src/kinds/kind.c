@@ -26,7 +26,7 @@ uint32_t bloomline_kind_traits(bloomline_kind kind) {
     if (!found) return 0;
     return (found->add ? BLOOMLINE_KIND_ADDS : 0) | (found->remove ? BLOOMLINE_KIND_REMOVES : 0) |
            (found->combine ? BLOOMLINE_KIND_COMBINES : 0) |
-           (found->has_atomic_adds ? BLOOMLINE_KIND_CONCURRENT : 0) |
+           (found->can_be_shared ? BLOOMLINE_KIND_CONCURRENT : 0) |
            (blm_kind_grows(found) ? BLOOMLINE_KIND_GROWS : 0) |
            (found->forgets ? BLOOMLINE_KIND_FORGETS : 0);
 }

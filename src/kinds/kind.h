@@ -30,6 +30,10 @@ struct bloomline_filter {
     struct blm_labels labels;
     uint32_t flags;
     uint32_t table_count;
+    /* For a concurrent rotating filter; see turns.h. */
+    const struct blm_kernel *kernel_in_turn; /* of the one thread that writes */
+    uint64_t rotations;
+    bool turn_is_taken;
     struct blm_mapping mapping; /* set for a mapped filter */
     struct blm_table tables[];  /* room for kind->max_tables */
 };
@@ -43,8 +47,8 @@ struct blm_kind {
     uint32_t first_tables;
     uint32_t max_tables;
     uint32_t first_format; /* the file version that brought it; 0 stands for 1 */
-    bool has_atomic_adds;
-    bool forgets; /* it takes a window */
+    bool can_be_shared;    /* it takes BLOOMLINE_CONCURRENT */
+    bool forgets;          /* it takes a window */
 
     /* An add writes only to table->probes blocks, which blm_expand_hashes and blm_block_index name.
      * Threads can then share the table out by regions. */

@@ -2,6 +2,7 @@
 
 #include "kinds/block_model.h"
 #include "kinds/block_table.h"
+#include "support/atomic_bits.h"
 #include "support/bitmap.h"
 
 #define MAX_STAGE_CAPACITY (UINT64_C(1) << 48)
@@ -27,6 +28,7 @@ void blm_stages_contain(const bloomline_filter *filter, const uint64_t *hashes, 
     blm_blocks_contain(filter->kernel, filter->tables, hashes, count, bitmap);
     for (uint32_t stage = 1; stage < filter->table_count; stage++) {
         uint64_t hits[BLM_SPAN_WORDS];
+        BLM_FENCE(__ATOMIC_ACQUIRE); /* keys may be moving on to this stage; see rotating.c */
         blm_blocks_contain(filter->kernel, filter->tables + stage, hashes, count, hits);
         blm_bitmap_or_at(bitmap, 0, hits, count);
     }

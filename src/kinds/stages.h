@@ -9,7 +9,7 @@ bloomline_status blm_plan_stage(struct blm_table *stage, double *expected_fpr, u
 
 bool blm_stage_is_valid(const struct blm_table *stage);
 
-/* Looks in every stage. */
+/* Looks in every stage, from the first on. */
 void blm_stages_contain(const bloomline_filter *filter, const uint64_t *hashes, size_t count,
                         uint64_t *bitmap);
 

@@ -21,4 +21,15 @@ BLM_INLINE void blm_atomic_or(void *words, size_t index, uint64_t bits) {
     __atomic_fetch_or((uint64_t *)words + index, bits, __ATOMIC_RELAXED);
 }
 
+BLM_INLINE void blm_atomic_set_word(void *words, size_t index, uint64_t bits) {
+    __atomic_store_n((uint64_t *)words + index, bits, __ATOMIC_RELAXED);
+}
+
+/* GCC refuses a fence under ThreadSanitizer, which needs none between atomic accesses. */
+#ifdef __SANITIZE_THREAD__
+#define BLM_FENCE(order) __atomic_signal_fence(order)
+#else
+#define BLM_FENCE(order) __atomic_thread_fence(order)
+#endif
+
 #endif

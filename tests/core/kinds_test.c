@@ -133,7 +133,9 @@ TEST(an_operation_that_a_kind_lacks_is_an_error) {
         bloomline_filter *shared;
         const bloomline_options options = {sizeof options, .flags = BLOOMLINE_CONCURRENT};
         CHECK_STATUS(bloomline_copy(&shared, filter, &options),
-                     kind <= BLOOMLINE_CLASSIC ? BLOOMLINE_OK : BLOOMLINE_ERROR_UNSUPPORTED);
+                     kind <= BLOOMLINE_CLASSIC || kind == BLOOMLINE_ROTATING
+                         ? BLOOMLINE_OK
+                         : BLOOMLINE_ERROR_UNSUPPORTED);
         bloomline_free(shared);
         bloomline_free(filter);
     }
