@@ -8,51 +8,23 @@ import argparse
 import ctypes
 import json
 import re
-import statistics
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import joins
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from harness import Contender, Group, measure, random_ids, require, short
 from numpy.typing import NDArray
 
 import bloomline
-
-
-@dataclass
-class Contender:
-    name: str
-    items: int
-    turn: Callable[[], Any]
-
-
-Group = Callable[[], list[Contender]]
-
-
-def require(condition: object, what: str) -> None:
-    if not condition:
-        sys.exit(f"FAILED: {what}")
-
-
-def random_ids(first: int, count: int) -> NDArray[np.int64]:
-    """Distinct indexes give distinct values that look random."""
-    mixed = np.arange(first + 1, first + count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    return np.asarray((mixed ^ mixed >> np.uint64(31)).view(np.int64))
-
-
-def short(count: int) -> str:
-    return f"{count // 10**6}M" if count >= 10**6 else f"{count // 1000}K"
 
 
 # ---- The Python call beside the C call ----
@@ -111,48 +83,6 @@ def calls(library: Path, call: str, texts: bool, capacity: int, rows: int) -> li
     ]
 
 
-# ---- A semi-join: the rows of a column that are among some members, exactly ----
-
-
-def sift(column: Any, by: Any) -> Any:
-    known = bloomline.Filter(len(by), 0.01)
-    known.add(by)
-    return column.filter(known.contains(column))
-
-
-def semi_join(column: Any, members: Any) -> Any:
-    """The recipe of docs/python.md."""
-    candidates = sift(column, members)
-    if len(candidates) < len(members):
-        members = sift(members, candidates)
-    return candidates.filter(pc.is_in(candidates, members))
-
-
-def semi_joins(texts: bool, rows: int, size: int, percent: int) -> list[Contender]:
-    random = np.random.default_rng(1)
-    member_ids, ids = random_ids(0, size), random_ids(size, rows)
-    hits = random.random(rows) < percent / 100
-    ids[hits] = random.choice(member_ids, int(hits.sum()))
-    column, members = (pa.array(x).cast("string" if texts else "int64") for x in (ids, member_ids))
-    series, member_series = column.to_pandas(), members.to_pandas()
-    left, right = pl.DataFrame({"key": column}), pl.DataFrame({"key": members})
-    member_list = right["key"].implode()
-    turns: dict[str, Callable[[], Any]] = {
-        "Bloomline, then pyarrow on the hits": lambda: semi_join(column, members),
-        "pandas isin": lambda: series[series.isin(member_series)],
-        "pyarrow is_in": lambda: column.filter(pc.is_in(column, members)),
-        "Polars is_in": lambda: left["key"].filter(left["key"].is_in(member_list)),
-        f"Polars semi join, {pl.thread_pool_size()} threads": (
-            lambda: left.join(right, on="key", how="semi")["key"]
-        ),
-    }
-    expected = np.sort(ids[hits])
-    for name, turn in turns.items():
-        kept = pl.Series(turn()).cast(pl.Int64).sort().to_numpy()
-        require(np.array_equal(kept, expected), f"{name} keeps the right rows")
-    return [Contender(name, rows, turn) for name, turn in turns.items()]
-
-
 # ---- Parquet's row groups ----
 
 
@@ -200,45 +130,11 @@ def all_groups(library: Path, folder: Path, smoke: bool) -> Iterator[tuple[str, 
             f"python/{call}/{shape}, {short(rows)} a call, {short(capacity)} members",
             partial(calls, library, call, texts, capacity // scale, rows // scale),
         )
-    for texts, rows, size, percent in (
-        (False, 5 * 10**6, 10**6, 1),
-        (False, 10**6, 2 * 10**5, 50),
-        (False, 5 * 10**6, 10**4, 1),
-        (True, 10**6, 10**5, 1),
-    ):
-        shape = "strings" if texts else "int64"
-        yield (
-            f"python/semi-join/{short(rows)} {shape}, {short(size)} members, {percent}% match",
-            partial(semi_joins, texts, rows // scale, size // scale, percent),
-        )
+    yield from joins.groups(scale)
     yield (
         "python/row groups/10K keys, 100 groups",
         partial(row_groups, folder, *((4, 100, 5) if smoke else (100, 10000, 50))),
     )
-
-
-def measure(name: str, contenders: list[Contender], smoke: bool) -> Iterator[dict[str, object]]:
-    """A ratio is the median of the rounds' own ratios, so that slow drift cancels."""
-    rounds: list[list[float]] = []
-    deadline = time.monotonic() + 0.7
-    while not rounds or not smoke and (len(rounds) < 5 or time.monotonic() < deadline):
-        rounds.append([])
-        for contender in contenders:
-            start = time.perf_counter_ns()
-            contender.turn()
-            rounds[-1].append((time.perf_counter_ns() - start) / contender.items)
-    for index, contender in enumerate(contenders):
-        median = statistics.median(times[index] for times in rounds)
-        ratio = statistics.median(times[index] / times[0] for times in rounds)
-        print(f"  {contender.name:46} {median:12.2f} ns {ratio:8.2f}x", flush=True)
-        yield {
-            "name": f"{name}/{contender.name}",
-            "label": contender.name,
-            "real_time": median,
-            "time_unit": "ns",
-            "ratio": ratio,
-            "rounds": len(rounds),
-        }
 
 
 def main() -> None:

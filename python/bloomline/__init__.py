@@ -27,6 +27,7 @@ from .errors import (
     UnsupportedError,
 )
 from .filter import Filter, load
+from .join import semi_join
 from .redis import RedisFilter
 
 __version__ = _native.version
@@ -55,4 +56,5 @@ __all__ = [
     "UnsupportedError",
     "load",
     "parquet",
+    "semi_join",
 ]
