@@ -26,10 +26,9 @@ static const char *parse_format(const char *text, void *out) {
     return "plain, nft, ipset or rpz";
 }
 
-/* ipset takes 31 bytes, and we add five. */
 static const char *parse_name(const char *text, void *out) {
     *(const char **)out = text;
-    bool is_valid = blm_is_letter(text[0]) && strlen(text) <= 26;
+    bool is_valid = blm_is_letter(text[0]) && strlen(text) <= LONGEST_SET_NAME;
     for (; *text; text++) is_valid &= blm_is_letter(*text) || blm_is_digit(*text) || *text == '_';
     return is_valid ? NULL : "a letter and up to 25 more letters, digits or underscores";
 }

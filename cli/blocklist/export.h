@@ -8,6 +8,9 @@
 
 enum { BOTH_FAMILIES = BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6 };
 
+/* ipset takes 31 bytes, and we add five. */
+enum { LONGEST_SET_NAME = 26 };
+
 struct export_job {
     bloomline_blocklist *blocklist;
     bloomline_blocklist_info info;

@@ -1,16 +1,24 @@
 /* Exporting as a plain list, which compiles to the same verdicts. An allow entry is cut out where
- * that can be done, and is otherwise written as an Adblock exception. */
+ * that can be done, and is otherwise written as an exception. */
 #include "blocklist/export.h"
 #include "common/report.h"
 #include "net/blocklist/percent.h"
 
 struct plain {
     struct export_job *job;
-    bloomline_filter *url_hosts; /* of the URLs written; a false hit adds a harmless exception */
+    /* A false hit in these adds a harmless exception, or gives one the form that yields. */
+    bloomline_filter *url_hosts; /* of the URLs written */
+    bloomline_filter *parents;   /* of the names written that only a list's exception is above */
+    const char *ending;          /* of an exception for all lists */
 };
 
+/* No entry may block every address, so that takes two. */
 static bloomline_status print_range_line(void *context, const bloomline_address_range *range) {
     (void)context;
+    if (range->prefix_length == 0) {
+        puts(range->kind == BLOOMLINE_ENTRY_IPV4 ? "0.0.0.0/1\n128.0.0.0/1" : "::/1\n8000::/1");
+        return BLOOMLINE_OK;
+    }
     export_print_range(range);
     putchar('\n');
     return BLOOMLINE_OK;
@@ -39,32 +47,55 @@ static bool url_is_wholly_allowed(struct export_job *job, const bloomline_entry 
            (is_address || export_verdict(job, "http://*.", url) == ALLOWED);
 }
 
-static bool is_wholly_allowed(struct export_job *job, const bloomline_entry *entry) {
-    if (!job->info.allow_entries) return false;
-    if (entry->kind == BLOOMLINE_ENTRY_URL) return url_is_wholly_allowed(job, entry);
-    const struct standing standing = export_standing(job, export_host(entry));
-    return (entry->kind == BLOOMLINE_ENTRY_SUBDOMAINS || standing.self == ALLOWED) &&
-           (entry->kind == BLOOMLINE_ENTRY_NAME || standing.below == ALLOWED);
+static void hold_blocked_url(struct plain *plain, const bloomline_entry *entry) {
+    struct export_job *job = plain->job;
+    const struct blm_text url = {entry->text, entry->text_size}, host = export_host(entry);
+    if (job->info.allow_entries && url_is_wholly_allowed(job, entry)) return;
+    /* Another list's exception for the host does not bind it. */
+    if (job->info.allow_entries && export_verdict(job, "", host) == ALLOWED &&
+        export_verdict(job, "http://", url) == BLOCKED) {
+        hold_url(job, "|http://", entry, plain->ending = "^$important");
+    } else {
+        hold_url(job, "http://", entry, "");
+    }
+    export_note(job, bloomline_add(plain->url_hosts, host.at, host.size));
+}
+
+/* Which of a name and its subdomains the entry stands for, and has this verdict. */
+enum { SELF = 1, BELOW = 2 };
+
+static unsigned parts_with(const bloomline_entry *entry, struct standing standing,
+                           enum verdict verdict) {
+    return (entry->kind != BLOOMLINE_ENTRY_SUBDOMAINS && standing.self == verdict ? SELF : 0U) |
+           (entry->kind != BLOOMLINE_ENTRY_NAME && standing.below == verdict ? BELOW : 0U);
 }
 
 static bloomline_status hold_block(void *context, const bloomline_entry *entry) {
-    const struct plain *plain = context;
+    static const char *const marks[] = {[SELF] = "", [BELOW] = "*.*.", [SELF | BELOW] = "*."};
+    struct plain *plain = context;
     struct export_job *job = plain->job;
-    if (entry->kind <= BLOOMLINE_ENTRY_IPV6 || entry->allows || is_wholly_allowed(job, entry))
-        return job->status;
-    const struct blm_text text = {entry->text, entry->text_size}, host = export_host(entry);
+    if (entry->kind <= BLOOMLINE_ENTRY_IPV6 || entry->allows) return job->status;
     if (entry->kind == BLOOMLINE_ENTRY_URL) {
-        hold_url(job, "http://", entry, "");
-        return export_note(job, bloomline_add(plain->url_hosts, host.at, host.size));
+        hold_blocked_url(plain, entry);
+        return job->status;
     }
+    const struct blm_text name = export_host(entry);
+    const struct standing standing = job->info.allow_entries
+                                         ? export_standing(job, name)
+                                         : (struct standing){BLOCKED, BLOCKED, UNLISTED};
+    const unsigned parts = parts_with(entry, standing, BLOCKED);
     /* A word without a dot is an entry only in a hosts line. */
-    export_hold_line(job, blm_has(text, '.') ? "" : "0.0.0.0 ", text, "");
+    if (parts)
+        export_hold_line(job, parts == SELF && !blm_has(name, '.') ? "0.0.0.0 " : marks[parts],
+                         name, "");
+    for (struct blm_text parent = export_parent(name);
+         parts && standing.inherited == ALLOWED && parent.size; parent = export_parent(parent))
+        export_note(job, bloomline_add(plain->parents, parent.at, parent.size));
     return job->status;
 }
 
-static bool is_needed_exception(const struct plain *plain, const bloomline_entry *entry) {
-    const struct blm_text name = export_host(entry);
-    const struct standing standing = export_standing(plain->job, name);
+static bool is_needed_exception(const struct plain *plain, struct blm_text name,
+                                struct standing standing) {
     if (standing.inherited != UNLISTED) return standing.inherited == BLOCKED;
     if (standing.self == BLOCKED || standing.below == BLOCKED) return true;
     for (struct blm_text suffix = name; suffix.size; suffix = export_parent(suffix))
@@ -72,17 +103,29 @@ static bool is_needed_exception(const struct plain *plain, const bloomline_entry
     return false;
 }
 
+/* An Adblock exception beats every name under it, and one of dnsmasq yields to them. */
 static bloomline_status hold_exception(void *context, const bloomline_entry *entry) {
-    static const char *const anchors[] = {[BLOOMLINE_ENTRY_NAME] = "@@|",
-                                          [BLOOMLINE_ENTRY_WILDCARD] = "@@||",
-                                          [BLOOMLINE_ENTRY_SUBDOMAINS] = "@@||*."};
+    static const char *const anchors[] = {
+        [SELF] = "@@|", [BELOW] = "@@||*.", [SELF | BELOW] = "@@||"};
     const struct plain *plain = context;
-    if (entry->kind <= BLOOMLINE_ENTRY_IPV6 || !entry->allows) return BLOOMLINE_OK;
-    if (entry->kind == BLOOMLINE_ENTRY_URL)
-        hold_url(plain->job, "@@|http://", entry, "^");
-    else if (is_needed_exception(plain, entry))
-        export_hold_line(plain->job, anchors[entry->kind], export_host(entry), "^");
-    return plain->job->status;
+    struct export_job *job = plain->job;
+    if (entry->kind <= BLOOMLINE_ENTRY_IPV6 || !(entry->allows || entry->is_own_exception))
+        return BLOOMLINE_OK;
+    if (entry->kind == BLOOMLINE_ENTRY_URL) {
+        if (export_verdict(job, "http://", blm_text_of(entry->text)) == ALLOWED)
+            hold_url(job, "@@|http://", entry, entry->is_own_exception ? "^" : plain->ending);
+        return job->status;
+    }
+    const struct blm_text name = export_host(entry);
+    const struct standing standing = export_standing(job, name);
+    const unsigned parts = parts_with(entry, standing, ALLOWED);
+    if (!parts || !is_needed_exception(plain, name, standing)) return job->status;
+    if (entry->is_own_exception && (parts & BELOW) &&
+        bloomline_contains(plain->parents, name.at, name.size))
+        export_hold_line(job, parts & SELF ? "server=/" : "server=/*.", name, "/#");
+    else
+        export_hold_line(job, anchors[parts], name, entry->is_own_exception ? "^" : plain->ending);
+    return job->status;
 }
 
 static size_t print_entries(struct plain *plain, bloomline_entry_visitor *hold) {
@@ -91,18 +134,20 @@ static size_t print_entries(struct plain *plain, bloomline_entry_visitor *hold) 
 }
 
 bloomline_status export_plain(struct export_job *job) {
-    struct plain plain = {job, NULL};
+    struct plain plain = {.job = job, .ending = "^"};
     export_note(job, bloomline_blocklist_each_blocked_range(job->blocklist, BOTH_FAMILIES,
                                                             print_range_line, NULL));
     if (job->info.fpr > 0 ||
         export_note(job, bloomline_create(&plain.url_hosts, job->info.urls, 1e-6, NULL)))
         return job->status;
+    export_note(job, bloomline_create(&plain.parents, job->info.allow_entries, 1e-6, NULL));
     print_entries(&plain, hold_block);
     const size_t exceptions = print_entries(&plain, hold_exception);
     if (exceptions)
-        warn("%zu allow %s cannot be cut out of wider entries, and %s the output as \"@@\" "
+        warn("%zu allow %s cannot be cut out of wider entries, and %s the output as "
              "exceptions, which not every program reads",
              exceptions, exceptions == 1 ? "entry" : "entries", exceptions == 1 ? "ends" : "end");
     bloomline_free(plain.url_hosts);
+    bloomline_free(plain.parents);
     return job->status;
 }

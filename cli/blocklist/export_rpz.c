@@ -10,7 +10,8 @@
 /* The zone's own name follows each of ours, within the 253 bytes of DNS. */
 enum { LONGEST_LABEL = 63, LONGEST_ZONE_NAME = 40, LONGEST_NAME = 253 - 3 - LONGEST_ZONE_NAME };
 
-static const char *const actions[] = {[BLOCKED] = " CNAME .", [ALLOWED] = " CNAME rpz-passthru."};
+static const char *const actions[] = {" CNAME rpz-passthru.",
+                                      " CNAME ."}; /* by whether it blocks */
 
 /* A last label such as rpz-nsip would make the record another kind of rule. */
 static bool fits_in_zone(struct blm_text name) {
@@ -20,19 +21,20 @@ static bool fits_in_zone(struct blm_text name) {
     return name.size <= LONGEST_LABEL && !blm_starts_with(name, "rpz-");
 }
 
-static void hold_exception(struct export_job *job, struct blm_text name) {
-    for (struct standing standing; (standing = export_standing(job, name)).inherited == BLOCKED &&
-                                   job->status == BLOOMLINE_OK;
+/* Under a blocked wildcard, each name on the way down needs records of its own. */
+static void hold_path(struct export_job *job, struct blm_text name) {
+    for (struct standing standing; name.size && job->status == BLOOMLINE_OK;
          name = export_parent(name)) {
-        if (standing.self == UNLISTED || standing.below == UNLISTED) return; /* a forged file */
-        export_hold_line(job, "", name, actions[standing.self]);
-        export_hold_line(job, "*.", name, actions[standing.below]);
+        standing = export_standing(job, name);
+        if (standing.inherited != BLOCKED) return;
+        export_hold_line(job, "", name, actions[standing.self == BLOCKED]);
+        export_hold_line(job, "*.", name, actions[standing.below == BLOCKED]);
     }
 }
 
 static void hold_block(struct export_job *job, struct blm_text name, struct standing standing) {
-    if (standing.self == BLOCKED) export_hold_line(job, "", name, actions[BLOCKED]);
-    if (standing.below == BLOCKED) export_hold_line(job, "*.", name, actions[BLOCKED]);
+    if (standing.self == BLOCKED) export_hold_line(job, "", name, actions[true]);
+    if (standing.below == BLOCKED) export_hold_line(job, "*.", name, actions[true]);
 }
 
 static bloomline_status hold_records(void *context, const bloomline_entry *entry) {
@@ -41,11 +43,14 @@ static bloomline_status hold_records(void *context, const bloomline_entry *entry
         return BLOOMLINE_OK;
     const struct blm_text name = export_host(entry);
     const struct standing standing = export_standing(job, name);
-    if (standing.inherited != (entry->allows ? BLOCKED : UNLISTED)) return job->status;
+    const bool is_under_block = standing.inherited == BLOCKED;
+    if ((standing.self == BLOCKED) == is_under_block &&
+        (standing.below == BLOCKED) == is_under_block)
+        return job->status;
     if (!fits_in_zone(name))
         job->left_out++;
-    else if (entry->allows)
-        hold_exception(job, name);
+    else if (is_under_block)
+        hold_path(job, name);
     else
         hold_block(job, name, standing);
     return job->status;
@@ -81,7 +86,7 @@ static void print_ipv6_record(blm_u128 first, int length) {
     blm_ipv6_store(bytes, first);
     printf("%d", length);
     print_reversed_ipv6(bytes);
-    printf(".rpz-ip%s\n", actions[BLOCKED]);
+    printf(".rpz-ip%s\n", actions[true]);
 }
 
 /* BIND keeps IPv4 at ::ffff:0:0/96, so a prefix around that, such as the ::/8 of a list of bogons,
@@ -105,7 +110,7 @@ static bloomline_status print_address_record(void *job, const bloomline_address_
         print_ipv6_records(job, blm_ipv6_load(at), range->prefix_length);
     else
         printf("%d.%u.%u.%u.%u.rpz-ip%s\n", range->prefix_length, at[3], at[2], at[1], at[0],
-               actions[BLOCKED]);
+               actions[true]);
     return BLOOMLINE_OK;
 }
 

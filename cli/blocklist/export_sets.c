@@ -1,6 +1,7 @@
 /* Exporting addresses: their text, and the sets of nft and ipset. Loading either output again
  * replaces the members of its sets, and leaves the rules that use them alone. */
 #include "blocklist/export.h"
+#include "common/report.h"
 #include "support/numerals.h"
 
 static const struct family {
@@ -64,13 +65,36 @@ static bloomline_status print_nft_element(void *context, const bloomline_address
     return BLOOMLINE_OK;
 }
 
+/* nft has no way to quote a table's name, so it cannot be one of these. */
+static bool is_nft_keyword(const char *name) {
+    static const char keywords[] =
+        " accept add ah all and arp bridge cgroup chain comment comp constant continue counter "
+        "cpu create ct day dccp define delete describe destroy device devices dnat drop dst dup "
+        "dynamic ecn element elements eq esp ether exists expires export exthdr fib flags flow "
+        "flowtable flush frag fwd ge get goto gt handle hbh hook hour ibriport ibrname icmp "
+        "icmpv6 igmp iif iifgroup iifname iiftype import include index inet insert interval ip "
+        "ip6 ipsec jhash jump le limit list log lshift lt map mark masquerade meta meter mh "
+        "missing monitor ne netdev nftrace not notrack numgen obriport obrname offload oif "
+        "oifgroup oifname oiftype or osf pkttype policy position priority queue quota random "
+        "redefine redirect reject rename replace reset return rshift rt rt0 rt2 rtclassid rule "
+        "ruleset sctp secmark set size skgid skuid snat socket srh symhash synproxy table tcp "
+        "th time timeout tproxy type typeof udp udplite undefine update vlan vmap xor xt ";
+    char word[LONGEST_SET_NAME + sizeof "  "];
+    snprintf(word, sizeof word, " %s ", name);
+    return strstr(keywords, word);
+}
+
 bloomline_status export_nft(struct export_job *job) {
-    printf("add table inet %s\n", job->name);
+    char table[LONGEST_SET_NAME + sizeof "_"];
+    snprintf(table, sizeof table, "%s%s", job->name, is_nft_keyword(job->name) ? "_" : "");
+    if (is_nft_keyword(job->name))
+        warn("'%s' is a keyword of nft, so the table is named '%s'", job->name, table);
+    printf("add table inet %s\n", table);
     for (const struct family *family = families; family < families + FAMILY_COUNT; family++) {
-        printf("add set inet %s blocked_%s { type %s_addr; flags interval; }\n", job->name,
+        printf("add set inet %s blocked_%s { type %s_addr; flags interval; }\n", table,
                family->name, family->name);
-        printf("flush set inet %s blocked_%s\n", job->name, family->name);
-        struct nft_set set = {job->name, false};
+        printf("flush set inet %s blocked_%s\n", table, family->name);
+        struct nft_set set = {table, false};
         export_note(job, bloomline_blocklist_each_blocked_range(job->blocklist, family->flag,
                                                                 print_nft_element, &set));
         if (set.has_elements) puts("}");

@@ -4,8 +4,9 @@
  * These rules hold for every function unless its comment says otherwise.
  *
  * Answers.    They are exact: a Bloom filter screens, and a table confirms each hit. Something is
- *             listed if a block entry matches it and no allow entry does. A check that fails sets
- *             every bit, so an error never reads as "not listed".
+ *             listed if some list blocks it, after that list's own exceptions, and no allow entry
+ *             for all lists matches it. A check that fails sets every bit, so an error never reads
+ *             as "not listed".
  * Ownership.  The library keeps no pointer that you pass. You own each blocklist and builder that
  *             you are given, and end it with its free function.
  * Threads.    A blocklist never changes, so any number of threads may use it at once, until it is
@@ -90,6 +91,11 @@ typedef struct bloomline_blocklist_info {
 BLOOMLINE_API bloomline_status bloomline_blocklist_describe(const bloomline_blocklist *blocklist,
                                                             bloomline_blocklist_info *out);
 
+/* Writes how many entries each list gave, one for each of info.lists. A file that records no counts
+ * gives each distinct entry to the first list that held it. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_list_sizes(const bloomline_blocklist *blocklist,
+                                                              uint64_t *sizes);
+
 /* ---- Checking ----
  * Item i is listed if bit i % 64 of bitmap[i / 64] is set; a bitmap has
  * BLOOMLINE_BITMAP_WORDS(count) words, and unused bits are 0. entries (or NULL) gets, for each
@@ -132,10 +138,23 @@ BLOOMLINE_API size_t bloomline_blocklist_entry_text(const bloomline_blocklist *b
                                                     bloomline_entry_id entry, char *text,
                                                     size_t size);
 
-/* The name of the first list that held the entry, or "" for an id that names no entry. The string
- * lasts as long as the blocklist. */
+/* The name of the first list for which the entry decided, or "" for an id that names no entry. The
+ * string lasts as long as the blocklist. */
 BLOOMLINE_API const char *bloomline_blocklist_entry_list(const bloomline_blocklist *blocklist,
                                                          bloomline_entry_id entry);
+
+/* That list's index, as bloomline_blocklist_list_name takes it, or SIZE_MAX. */
+BLOOMLINE_API size_t bloomline_blocklist_entry_list_index(const bloomline_blocklist *blocklist,
+                                                          bloomline_entry_id entry);
+
+/* Finds every list that blocks an address, a name or a URL, by whichever entry. It writes the first
+ * `room` of their indexes, rising, and sets *count to how many there are: 0 if the text is not
+ * listed. A filter-only blocklist cannot tell the lists of most names and URLs. It costs as much as
+ * checking some dozens of texts, so call it for hits. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_lists_of(const bloomline_blocklist *blocklist,
+                                                            const void *text, size_t size,
+                                                            size_t *lists, size_t room,
+                                                            size_t *count);
 
 /* ---- Listing ----
  * These call `visit` on the calling thread. What it is shown lasts until it returns, and later
@@ -161,6 +180,9 @@ typedef struct bloomline_entry {
     const char *text; /* as bloomline_blocklist_entry_text writes it */
     size_t text_size;
     size_t list; /* the index of the first list that held it */
+    /* Some list holds it as an exception to that list alone. `allows` is false if another blocks
+     * it. */
+    bool is_own_exception;
 } bloomline_entry;
 
 typedef bloomline_status bloomline_entry_visitor(void *context, const bloomline_entry *entry);
@@ -177,6 +199,7 @@ typedef struct bloomline_address_range {
     /* Both are in the range. They are in network order, and IPv4 takes the first four bytes. */
     uint8_t first[16];
     uint8_t last[16];
+    size_t list; /* the index of the list that a check of its first address names */
 } bloomline_address_range;
 
 typedef bloomline_status bloomline_range_visitor(void *context,
@@ -187,6 +210,8 @@ typedef bloomline_status bloomline_range_visitor(void *context,
 #define BLOOMLINE_RANGES_IPV6 0x2U
 /* Cut each range into the fewest prefixes. */
 #define BLOOMLINE_RANGES_AS_PREFIXES 0x4U
+/* Join only addresses for which a check names the same list. */
+#define BLOOMLINE_RANGES_BY_LIST 0x8U
 
 /* Shows the addresses that are listed, for a firewall: block entries are joined where they overlap
  * or touch, and allow entries are cut out. The ranges rise, IPv4 before IPv6. IPv4 entries are not
@@ -221,11 +246,15 @@ typedef struct bloomline_notice {
 #define BLOOMLINE_LIST_STRICT 0x2U
 /* A list of only comments or a header gets a warning, as a blank one does, and not an error. */
 #define BLOOMLINE_LIST_MAY_BE_EMPTY 0x4U
+/* A bare name, alone, in a hosts line or in a column, stands for its subdomains too. */
+#define BLOOMLINE_LIST_SUBDOMAINS 0x8U
+/* The list's exceptions bind every list. Otherwise they do so only if it has nothing else. */
+#define BLOOMLINE_LIST_SHARE_EXCEPTIONS 0x10U
 
 /* NULL options, like zero members, mean the defaults. */
 typedef struct bloomline_list_options {
     size_t struct_size;
-    uint64_t flags; /* BLOOMLINE_LIST_ALLOW, _STRICT, _MAY_BE_EMPTY */
+    uint64_t flags; /* BLOOMLINE_LIST_* */
     /* For CSV and JSON: the entries are in the first of these columns that the list has, or that
      * each object has, at any depth. Each is a name, in any case, or for a table without a header
      * a number from 1. In one JSON document, all of them that hold arrays are read. */
@@ -234,10 +263,11 @@ typedef struct bloomline_list_options {
     /* Called on the calling thread. It must not use the builder. */
     void (*notify)(void *context, const bloomline_notice *notice);
     void *context;
+    uint64_t fewest_entries; /* a list with fewer fails with BLOOMLINE_ERROR_TRUNCATED */
 } bloomline_list_options;
 
 #define BLOOMLINE_LIST_OPTIONS_INIT                                                                \
-    { sizeof(bloomline_list_options), 0, NULL, 0, NULL, NULL }
+    { sizeof(bloomline_list_options), 0, NULL, 0, NULL, NULL, 0 }
 
 BLOOMLINE_API bloomline_status
 bloomline_blocklist_builder_create(bloomline_blocklist_builder **out);
@@ -261,6 +291,12 @@ BLOOMLINE_API bloomline_status bloomline_blocklist_add_file(bloomline_blocklist_
 BLOOMLINE_API bloomline_status
 bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder, const char *name, FILE *stream,
                                const bloomline_list_options *options);
+
+/* Adds the entries of list `index` of a blocklist, as when today's copy of that list has failed.
+ * BLOOMLINE_ERROR_INPUT: the blocklist is filter-only. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_add_compiled(
+    bloomline_blocklist_builder *builder, const char *name, const bloomline_blocklist *source,
+    size_t index, const bloomline_list_options *options);
 
 /* How many entries the builder has taken, repeats included; 0 for NULL. */
 BLOOMLINE_API uint64_t
@@ -292,6 +328,12 @@ typedef struct bloomline_blocklist_build_options {
 BLOOMLINE_API bloomline_status
 bloomline_blocklist_build(bloomline_blocklist **out, bloomline_blocklist_builder *builder,
                           const bloomline_blocklist_build_options *options);
+
+/* Counts, for each list of a blocklist just built, what it allowed for all lists: how many block
+ * entries it cleared, repeats included, and how many holes it cut into wider ones. */
+BLOOMLINE_API bloomline_status bloomline_blocklist_count_cleared(
+    const bloomline_blocklist_builder *builder, const bloomline_blocklist *blocklist,
+    uint64_t *cleared, uint64_t *holes);
 
 #ifdef __cplusplus
 }

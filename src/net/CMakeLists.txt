@@ -6,8 +6,8 @@ find_library(BLOOMLINE_NETTLE_LIBRARY nettle REQUIRED DOC "Nettle (nettle-dev)")
 
 bloomline_add_library(bloomline_net
     DESCRIPTION "Bloomline's blocklists and packet filtering"
-    HEADERS bloomline/blocklist.h bloomline/packet.h bloomline/search.h
-    SOURCES ../support/file.c ../support/memory.c
+    HEADERS bloomline/blocklist.h bloomline/counter.h bloomline/packet.h bloomline/search.h
+    SOURCES counter.c ../support/file.c ../support/memory.c
     LINK ${BLOOMLINE_CSV_LIBRARY} ${BLOOMLINE_JANSSON_LIBRARY} ${BLOOMLINE_IDN2_LIBRARY}
          ${BLOOMLINE_UNISTRING_LIBRARY} ${BLOOMLINE_NETTLE_LIBRARY} m
     PC_LIBS "-lcsv -ljansson -lidn2 -lunistring -lnettle -lm")

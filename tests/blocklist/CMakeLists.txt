@@ -1,5 +1,5 @@
 bloomline_add_test(blocklist
-    SOURCES fixture.c columns.c files.c forms.c listing.c lists.c model.c urls.c
+    SOURCES fixture.c columns.c exceptions.c files.c forms.c listing.c lists.c model.c urls.c
     LINK bloomline_net_static failing_alloc)
 bloomline_add_script_test(blocklist_commands commands.sh)
 bloomline_add_script_test(blocklist_export export.sh)

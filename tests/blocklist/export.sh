@@ -52,10 +52,28 @@ test_each_format_compiles_to_the_same_verdicts() {
     done
 }
 
+test_lists_with_their_own_exceptions_compile_to_the_same_verdicts() {
+    printf '%s\n' 192.0.2.{0..33} 2001:db8::{0..21} >addresses
+    printf '%s\n' {,a.,b.,c.}{,a.,b.}{,a.,b.}{a,b}.example | cat - addresses >hosts
+    : >allows
+    for round in 2 4 6 9 12 15 20; do
+        for list in 1 2 3; do
+            random_entries $((seed * 1000 + round * 10 + list)) $((2 + round)) | sed -E '
+                1s/.*/own.example/; /\//b
+                2~4s,^\*\.(.*),@@||\1^,; 3~4s,^\*\.(.*),server=/\1/#,; 4~4s,^[0-9ab].*[^-]{9}$,@@|&^,' >"list$list"
+        done
+        tail -n +1 list[123] >blocks
+        bloomline compile -q -o compiled list[123]
+        expect_same_verdicts plain hosts
+        expect_same_verdicts rpz hosts
+        expect_same_verdicts nft addresses
+    done
+}
+
 test_odd_entries_come_back_as_they_were() {
     # shellcheck disable=SC2016
     printf '%s\n' '0.0.0.0 word -a.example' 'http://a.example/x%2Cmalware' 'http://192.0.2.1/24' \
-        'http://a.example/x%28.%29y%24all' 'http://[2001:db8::1]/' 'bücher.example' ::/0 \
+        'http://a.example/x%28.%29y%24all' 'http://[2001:db8::1]/' 'bücher.example' ::/1 8000::/1 \
         'http://a.example/x%3A1.1.1.1-1.1.1.2' >blocks
     bloomline compile -q --strict -o compiled - <blocks
     bloomline export compiled | bloomline compile -q --strict -o again -

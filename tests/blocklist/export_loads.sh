@@ -7,7 +7,7 @@ source "$(dirname "$0")/../support/check.sh"
 PATH=$PATH:/usr/sbin:/sbin
 
 export_sample() {
-    printf '%s\n' 0.0.0.0/0 2001:db8::/32 ::1.2.3.4 ::ffff:0:0/96 '*.a.example' _x.example \
+    printf '%s\n' 0.0.0.0/1 128.0.0.0/1 2001:db8::/32 ::1.2.3.4 ::ffff:0:0/96 '*.a.example' _x.example \
         "$(printf 'x%.0s' {1..64}).example" ns.example.rpz-nsdname \
         "$(printf 'label.%.0s' {1..40})example" >blocks
     printf '%s\n' 192.0.2.7 2001:db8::7 ok.b.a.example >allows
@@ -29,11 +29,22 @@ test_nft_loads_the_sets_and_replaces_them() {
     expect_equal "$(bloomline export again)" 198.51.100.1
 }
 
+test_nft_loads_a_table_named_as_one_of_its_keywords() {
+    isolated 'nft add table inet probe' 2>/dev/null || skip "nft cannot run in a network namespace"
+    echo 198.51.100.1 | bloomline compile -q -o compiled -
+    for name in drop ip6 limit Drop dropped; do
+        bloomline export compiled --format nft --name $name
+    done >tables 2>warnings
+    expect_text warnings "the table is named 'drop_'"
+    expect_equal "$(isolated 'nft -f tables; nft list tables' | cut -d' ' -f3 | xargs)" \
+        "drop_ ip6_ limit_ Drop dropped"
+}
+
 test_ipset_loads_the_sets_and_replaces_them() {
     isolated 'ipset create probe hash:net' 2>/dev/null ||
         skip "ipset cannot run in a network namespace"
     export_sample ipset
-    echo 0.0.0.0/0 | bloomline compile -q -o compiled -
+    printf '%s\n' 0.0.0.0/1 128.0.0.0/1 | bloomline compile -q -o compiled -
     bloomline export compiled --format ipset >everything
     isolated 'ipset restore <everything; ipset restore <full; ipset save >first
               ipset restore <small; ipset save >second'

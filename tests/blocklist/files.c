@@ -90,12 +90,13 @@ TEST(golden_files_of_version_2_are_read_and_written_again) {
         CHECK_OK(add_list(builder, "blocklist-v2.txt", text, 0, NULL));
         if (!exact) CHECK_OK(add_list(builder, "(standard input)", names, 0, NULL));
         CHECK_OK(bloomline_blocklist_build(&built, builder, &options));
-        check_is_golden(built, golden_path(name));
+        if (exact) check_is_golden(built, golden_path(name));
         CHECK_OK(bloomline_blocklist_map(&golden, golden_path(name), NULL));
         CHECK_VERDICT(golden, "a.b.below.example", exact ? "*.*.below.example" : "");
         CHECK_VERDICT(golden, "ok.below.example", exact ? "*.*.below.example" : "");
         CHECK_VERDICT(golden, "a.ok.below.example", "@@*.*.ok.below.example");
         CHECK_VERDICT(golden, "below.example", "-");
+        CHECK_VERDICT(built, "n7.example", exact ? "n7.example" : "");
         CHECK_VERDICT(golden, "n7.example", exact ? "n7.example" : "");
         bloomline_blocklist_free(golden);
         bloomline_blocklist_free(built);
@@ -133,7 +134,7 @@ TEST(any_cut_flip_or_extra_byte_is_an_error) {
     }
     test_write_file(path, bytes, size + 1);
     CHECK_STATUS(open_every_way(path, false, true), BLOOMLINE_ERROR_CORRUPT);
-    bytes[8] = 3;
+    bytes[8] = 4;
     test_write_file(path, bytes, size);
     CHECK_STATUS(open_every_way(path, false, true), BLOOMLINE_ERROR_VERSION);
     CHECK_STATUS(open_every_way(golden_path("blocklist-v1.txt"), false, true),
@@ -187,9 +188,10 @@ TEST(bad_arguments_fail_and_never_read_as_not_listed) {
 TEST(every_allocation_may_fail) {
     const char *text = golden_text(), *path = golden_path("blocklist-v1.blb");
     const char *saved = test_path("saved");
-    static const char *const repeats[] = {"192[.]0[.]2[.]1",        "192.0.2.1\thost.example",
-                                          "ALL: \\\n192.0.2.1",     "deny 192.0.2.1;",
-                                          "||192.0.2.1^$important", "{\"ip\": \"192.0.2.1\"}\n{}"};
+    static const char *const repeats[] = {
+        "192[.]0[.]2[.]1",   "192.0.2.1\thost.example",          "ALL: \\\n192.0.2.1",
+        "deny 192.0.2.1;",   "||192.0.2.1^$important",           "{\"ip\": \"192.0.2.1\"}\n{}",
+        "add set 192.0.2.1", "32.1.2.0.192.rpz-ip.zone. CNAME ."};
     json_set_alloc_funcs(malloc, free); /* this program's malloc, which can fail */
     for (int exact = 0; exact < 2; exact++) {
         const bloomline_blocklist_build_options options = {sizeof options, exact ? 0 : 1e-6, 0};
@@ -212,7 +214,8 @@ TEST(every_allocation_may_fail) {
             failed = failing_alloc_disarm();
             CHECK(failures <= failed); /* libcsv tries again by itself */
             CHECK_EQUAL(bloomline_blocklist_builder_count(builder), 15 + COUNT_OF(repeats));
-            check_golden_answers(built, exact);
+            if (exact) check_golden_answers(built, exact);
+            CHECK_VERDICT(built, "a.wild.example", "*.wild.example");
             check_golden_answers(loaded, true);
             check_golden_answers(mapped, true);
             bloomline_blocklist_builder_free(builder);

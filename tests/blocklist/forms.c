@@ -343,6 +343,206 @@ TEST(firewalls_and_servers_lists_keep_their_exceptions) {
     check_feeds(feeds, COUNT_OF(feeds));
 }
 
+TEST(a_narrower_name_beats_a_resolvers_exception) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "server=/corp.example/#\n"
+         "address=/ads.corp.example/\n"
+         "server=/ok.ads.corp.example/#\n",
+         0, "x.ads.corp.example", "www.corp.example x.ok.ads.corp.example"},
+        {NULL,
+         "local-zone: \"example\" static\n"
+         "local-zone: \"a.example\" transparent\n"
+         "local-zone: \"b.example\" transparent\n"
+         "local-data: \"ads.a.example A 0.0.0.0\"\n",
+         0, "ads.a.example c.example", "www.a.example b.example"},
+        {NULL,
+         "*.a.example CNAME rpz-passthru.\n"
+         "ads.a.example CNAME .\n"
+         "*.example CNAME .\n",
+         0, "ads.a.example a.example", "x.a.example"},
+        {NULL,
+         "@@||a.example^\n"
+         "||x.a.example^$important\n"
+         "||y.a.example^\n",
+         0, "x.a.example", "y.a.example"},
+        {NULL,
+         "address /a.example/#\n"
+         "address /ok.a.example/-\n"
+         "address /-.x.ok.a.example/0.0.0.0\n"
+         "address /*.b.example/# # why\n"
+         "address /c.example/#6\n"
+         "domain-rules /d.example/ -c none -address #\n"
+         "domain-rules /e.example/ -nameserver office\n",
+         2, "x.a.example x.ok.a.example x.b.example x.d.example",
+         "ok.a.example y.x.ok.a.example b.example c.example e.example"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(absolute_owners_lose_the_name_of_their_zone) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "@ SOA localhost. root.localhost. 1 1 1 1 1\n"
+         "a.example.db.local. CNAME .\n"
+         "32.1.2.0.192.rpz-ip.db.local. CNAME .\n",
+         0, "a.example 192.0.2.1", "a.example.db.local"},
+        {NULL,
+         "@ SOA localhost. root.localhost. 1 1 1 1 1\n"
+         "a.example.rpz.local. CNAME .\n"
+         "*.a.example.rpz.local. CNAME .\n",
+         0, "a.example x.a.example", "a.example.rpz.local"},
+        {NULL,
+         "@ SOA localhost. root.localhost. 1 1 1 1 1\n"
+         "a.example.db.rpz.test. CNAME .\n"
+         "example.org.db.rpz.test. CNAME .\n",
+         0, "a.example example.org", "a.example.db"},
+        {NULL,
+         "@ SOA localhost. root.localhost. 1 1 1 1 1\n"
+         "a.example. CNAME .\n"
+         "b.test. CNAME .\n",
+         0, "a.example b.test", ""},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(a_zone_whose_name_cannot_be_told_is_refused) {
+    CHECK_STATUS(
+        try_list("@ SOA a. b. 1 1 1 1 1\na.example.zone. CNAME .\nb.test.zone. CNAME .\n", 0, NULL),
+        BLOOMLINE_ERROR_INPUT);
+    CHECK_NOTICE("add an $ORIGIN line");
+}
+
+TEST(each_set_of_a_firewall_stands_by_itself) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "create one hash:ip\n"
+         "create two hash:ip netmask 24\n"
+         "create bans hash:ip timeout 600\n"
+         "add one 192.0.2.1\n"
+         "add two 198.51.100.0\n"
+         "add bans 203.0.113.1\n"
+         "add bans 203.0.113.2 timeout 0\n"
+         "add one 203.0.113.3 timeout 60\n",
+         2, "192.0.2.1 198.51.100.9 203.0.113.2", "192.0.2.2 203.0.113.1 203.0.113.3"},
+        {NULL,
+         "add one 192.0.2.0/26\n"
+         "add two 192.0.2.0-192.0.3.9\n"
+         "add two 192.0.2.0/25 nomatch\n"
+         "add allowed_v4 192.0.2.7\n"
+         "add allowed_v4 198.51.100.1\n"
+         "add disallowed 198.51.100.2\n"
+         "add not-trusted 198.51.100.3\n",
+         0, "192.0.2.1 192.0.2.128 192.0.3.9 198.51.100.2 198.51.100.3",
+         "192.0.2.64 192.0.2.7 198.51.100.1"},
+        {NULL,
+         "define office = { 198.51.100.1 }\n"
+         "table inet f {\n"
+         "set whitelist { type ipv4_addr; elements = { 198.51.100.2 } }\n"
+         "set admins { type ipv4_addr; elements = { $office, 198.51.100.3 } }\n"
+         "set home { type ipv4_addr; elements = { 198.51.100.4 } }\n"
+         "set bad { type ipv4_addr; elements = { 192.0.2.1, 192.0.2.2 timeout 1h expires 5m } }\n"
+         "chain input {\n"
+         "type filter hook input priority 0; policy accept;\n"
+         "ip6 saddr { 2001:db8::7,\n"
+         "2001:db8::8\n"
+         "} accept\n"
+         "ip saddr @admins accept\n"
+         "ip saddr != @home drop\n"
+         "ip saddr @bad counter drop comment \"never accept\"\n"
+         "}\n"
+         "}\n"
+         "add element inet f whitelist { 198.51.100.5 }\n",
+         3, "192.0.2.1",
+         "192.0.2.2 198.51.100.1 198.51.100.2 198.51.100.3 198.51.100.4 198.51.100.5 2001:db8::7 "
+         "2001:db8::8"},
+        {NULL,
+         "192.0.2.1\n"
+         "ip6 saddr { 2001:db8::7, 2001:db8::8 } accept\n"
+         "ip6tables -A INPUT -s 2001:db8::9 -j ACCEPT\n",
+         2, "192.0.2.1", "2001:db8::7 2001:db8::8 2001:db8::9 db8::9"},
+        {NULL,
+         "/ip firewall address-list\n"
+         "add address=192.0.2.0/24 list=bad\n"
+         "add address=192.0.2.7 list=trusted\n",
+         0, "192.0.2.1", "192.0.2.7"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(rule_sets_of_proxies) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "DOMAIN,a.example\n"
+         "DOMAIN-SUFFIX,ok.b.example,DIRECT\n"
+         "DOMAIN-SUFFIX, b.example, REJECT-DROP\n"
+         "IP-CIDR,192.0.2.0/24,no-resolve\n"
+         "IP-CIDR6,2001:db8::/32,REJECT,no-resolve\n"
+         "host-suffix, c.example, reject\n"
+         "DOMAIN-KEYWORD,ads\n"
+         "DOMAIN,d.example,Proxy\n",
+         2, "a.example x.b.example 192.0.2.9 2001:db8::1 x.c.example",
+         "x.a.example ok.b.example d.example"},
+        {NULL,
+         "payload:\n"
+         "  # why\n"
+         "  - 'a.example'\n"
+         "  - \"+.b.example\"\n"
+         "  - .c.example\n"
+         "  - '*.d.example'\n"
+         "  - '192.0.2.0/24'\n"
+         "  - DOMAIN-SUFFIX,e.example # why\n",
+         1, "a.example b.example x.b.example x.c.example 192.0.2.9 x.e.example",
+         "x.a.example c.example x.y.d.example"},
+        {NULL,
+         "a.example\n"
+         "full:b.example\n"
+         "domain:c.example @ads\n"
+         "d.example\n"
+         "e.example @cn\n"
+         "regexp:^(.+\\.)?f\\.example$\n"
+         "keyword:ads\n"
+         "include:other\n",
+         2, "a.example x.a.example b.example x.c.example x.d.example x.e.example x.f.example",
+         "x.b.example"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(patterns_delegations_and_datasets) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "/^(.*\\.)?a\\.example$/\n"
+         "(\\.|^)b\\.example$\n"
+         "(?:^|\\.)c\\-c\\.example$\n"
+         "^([a-z0-9-]+\\.)*d\\.example$\n"
+         "^e\\.example$\n"
+         "^.+\\.f\\.example$\n"
+         "\\.g\\.example$\n"
+         "@@/^ok\\.a\\.example$/\n"
+         "tunnel.0123abc\n",
+         0,
+         "a.example x.a.example b.example x.c-c.example x.y.d.example e.example x.f.example "
+         "x.g.example tunnel.0123abc",
+         "nota.example x.e.example f.example g.example ok.a.example"},
+        {NULL,
+         "2.3|nic|1700000000|3|19900101|20260101|+0000\n"
+         "nic|*|ipv4|*|1|summary\n"
+         "nic|ZZ|asn|64496|1|20200101|assigned\n"
+         "nic|ZZ|ipv4|192.0.2.0|192|20200101|assigned|id\n"
+         "nic|ZZ|ipv6|2001:db8::|32|20200101|allocated\n"
+         "nic|ZZ|ipv4|255.255.255.0|512|20200101|assigned\n",
+         1, "192.0.2.191 2001:db8:ffff::1", "192.0.2.192 2001:db9:: 255.255.255.1"},
+        {NULL,
+         "YS5leGFtcGxl\n"
+         "YmFkLmV4YW1wbGU=,100\n"
+         "Yy5leGFtcGxlL3g/eQ==\n"
+         "word\n",
+         1, "a.example bad.example c.example/x?y", "c.example"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
 TEST(reports_and_tables_give_the_right_column) {
     static const struct feed feeds[] = {
         {NULL,
@@ -475,6 +675,10 @@ TEST(an_empty_feed_is_told_from_one_that_was_not_understood) {
                                            {"#fields\tindicator\ttype\n", "indicator"},
                                            {"$TTL 1\n@ SOA a. b. 1 2 3 4 5\n", NULL},
                                            {"create a hash:net\n", NULL},
+                                           {"add bans 192.0.2.1 timeout 9\n", NULL},
+                                           {"Hashes\nd41d8cd98f00b204e9800998ecf8427e\n", NULL},
+                                           {"ioc,x\nd41d8cd98f00b204e9800998ecf8427e,1\n", "ioc"},
+                                           {"a.zip\tIntel::FILE_NAME\t-\n", NULL},
                                            {"{\"prefixes\": []}", "ip"},
                                            {"{\"type\": \"metadata\"}", "cidr"},
                                            {"[]", NULL}};

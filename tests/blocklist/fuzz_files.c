@@ -64,8 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(&header, data, sizeof header);
     size_t whole = sizeof header;
     for (size_t i = 0; i < BLM_SECTIONS; i++) {
-        header.section_sizes[i] %= 4096;
-        whole += blm_padded(header.section_sizes[i]);
+        *blm_section_size(&header, i) %= 4096;
+        whole += blm_padded(*blm_section_size(&header, i));
     }
     uint8_t *repaired = calloc(1, whole);
     REQUIRE(repaired);

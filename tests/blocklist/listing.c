@@ -63,11 +63,12 @@ TEST(the_whole_address_space_is_one_prefix_and_a_hole_cuts_it) {
     const uint32_t flags =
         BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6 | BLOOMLINE_RANGES_AS_PREFIXES;
     struct listing whole = {0}, cut = {0};
-    CHECK_OK(bloomline_blocklist_each_blocked_range(compile("::/0\n0.0.0.0/0\n255.255.255.255"),
-                                                    flags, count_range, &whole));
+    CHECK_OK(bloomline_blocklist_each_blocked_range(
+        compile("::/1\n8000::/1\n0.0.0.0/1\n128.0.0.0/1\n255.255.255.255"), flags, count_range,
+        &whole));
     CHECK(whole.count == 2 && whole.size == 0);
-    CHECK_OK(bloomline_blocklist_each_blocked_range(compile("0.0.0.0/0\n@@||255.255.255.255^"),
-                                                    flags, count_range, &cut));
+    CHECK_OK(bloomline_blocklist_each_blocked_range(
+        compile("0.0.0.0/1\n128.0.0.0/1\n@@||255.255.255.255^"), flags, count_range, &cut));
     CHECK(cut.count == 32 && cut.size == 32 * 33 / 2);
 }
 

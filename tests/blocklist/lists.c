@@ -33,7 +33,8 @@ TEST(allow_entries_win_in_any_order_and_form) {
         bloomline_blocklist_builder *builder = new_builder();
         if (allows_first) CHECK_OK(add_list(builder, "allow", allows, BLOOMLINE_LIST_ALLOW, NULL));
         CHECK_OK(add_list(builder, "block", blocks, 0, NULL));
-        CHECK_OK(add_list(builder, "rules", "@@||cdn.ads.example^\nx.cdn.ads.example", 0, NULL));
+        CHECK_OK(add_list(builder, "rules", "@@||cdn.ads.example^\nx.cdn.ads.example",
+                          BLOOMLINE_LIST_SHARE_EXCEPTIONS, NULL));
         if (!allows_first) CHECK_OK(add_list(builder, "allow", allows, BLOOMLINE_LIST_ALLOW, NULL));
         const bloomline_blocklist *list = finish(builder, 0);
         CHECK_VERDICT(list, "ok.ads.example", "@@ok.ads.example");
@@ -112,6 +113,14 @@ TEST(what_is_no_entry_is_skipped_with_its_reason) {
                                            {"0.0.0.0 com##.banner", "not a valid"},
                                            {"server=/a.example/192.0.2.53", "forwards"},
                                            {"address=/#/0.0.0.0", "not a valid"},
+                                           {"0.0.0.0/0", "every address"},
+                                           {"::/0", "every address"},
+                                           {"0.0.0.0-255.255.255.255", "every address"},
+                                           {"192.0.2.1x", "not a valid address"},
+                                           {"d41d8cd98f00b204e9800998ecf8427e  a.zip", "hash"},
+                                           {"^ads?\\.example$", "more than a name"},
+                                           {"/bad\\.example$/", "more than a name"},
+                                           {"^([^.]+\\.)?bad\\.example$", "more than a name"},
                                            {"192.0.2.256", "not a valid address"},
                                            {"192.0.2", "not a valid address"},
                                            {"192.0.2.1-9", "not a valid address"},
@@ -161,14 +170,14 @@ TEST(addresses_prefixes_and_ranges_in_every_form) {
         {"198.51.100.1\t7", "198.51.100.1", "198.51.100.1"},
         {"0xC6.51.100.1", "198.51.100.1", "198.51.100.1"},
         {"||198.51.100.1^", "198.51.100.1", "198.51.100.1"},
-        {"0.0.0.0/0", "255.255.255.255", "0.0.0.0/0"},
-        {"0.0.0.0/0", "2001:db8::1", "-"},
+        {"128.0.0.0/1", "255.255.255.255", "128.0.0.0/1"},
+        {"0.0.0.0/1", "2001:db8::1", "-"},
         {"2001:DB8:0:0::0001", "[2001:db8::1]:443", "2001:db8::1"},
         {"[2001:db8::1]:443", "2001:0db8:0:0:0:0:0:1", "2001:db8::1"},
         {"2001:db8::5-2001:db8::1:0", "2001:db8::ffff", "2001:db8::5-2001:db8::1:0"},
         {"fe80::/10", "fe80::1%eth0", "fe80::/10"},
-        {"::/0", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff", "::/0"},
-        {"::/0", "198.51.100.1", "-"},
+        {"8000::/1", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff", "8000::/1"},
+        {"::/1", "198.51.100.1", "-"},
         {"::ffff:198.51.100.1", "198.51.100.1", "198.51.100.1"},
         {"::ffff:198.51.100.0/120", "198.51.100.1", "198.51.100.0/24"},
         {"198.51.100.1", "::ffff:c633:6401", "198.51.100.1"},

@@ -149,7 +149,8 @@ TEST(filter_only_keeps_its_rate_for_a_lookup_and_loses_no_entry) {
     CHECK_OK(add_list(builder, "urls", text, 0, NULL));
     CHECK_OK(add_list(builder, "more", "*.x.example\n@@||ok.x.example^\n192.0.2.1", 0, NULL));
     const bloomline_blocklist *list = finish(builder, 0.01);
-    CHECK_VERDICT(list, "www.x.example", "");
+    CHECK_VERDICT(list, "n0.example/", "");
+    CHECK_VERDICT(list, "www.x.example", "*.x.example");
     CHECK_VERDICT(list, "ok.x.example", "@@*.ok.x.example");
     CHECK_VERDICT(list, "192.0.2.1", "192.0.2.1");
     bloomline_blocklist_info info = BLOOMLINE_BLOCKLIST_INFO_INIT;

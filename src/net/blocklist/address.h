@@ -46,6 +46,13 @@ static inline int blm_prefix_length(enum blm_family family, blm_u128 first, blm_
            __builtin_popcountll((uint64_t)(host_mask >> 64));
 }
 
+/* The end of the widest prefix that starts at `first` and stays within `last`. */
+static inline blm_u128 blm_end_of_prefix(blm_u128 first, blm_u128 last) {
+    blm_u128 host_mask = (first - 1) & ~first;
+    while (host_mask > last - first) host_mask >>= 1;
+    return first + host_mask;
+}
+
 /* The `count` digit values that end in the top byte of `digits`, as a number. */
 BLM_INLINE uint32_t blm_octet(uint32_t digits, unsigned count) {
     digits &= (uint32_t)(UINT64_C(0xFFFFFFFF00000000) >> 8 * count);

@@ -2,17 +2,19 @@
  * the ranges among themselves, so this sorts the single addresses and merges the two. */
 #include <stdlib.h>
 
-#include "net/blocklist/compiled.h"
+#include "net/blocklist/holders.h"
 #include "net/blocklist/sort.h"
 
 struct sweep {
+    const bloomline_blocklist *list;
     enum blm_family family;
     const struct blm_entry_table *table;
     const uint64_t *order; /* the table's indexes, in the low halves, by rising address */
     size_t next;           /* in `order` */
     bool is_open;          /* [first, last] is blocked, and may yet grow */
     blm_u128 first, last;
-    bool as_prefixes;
+    size_t source; /* the list that decides for its first address */
+    uint32_t flags;
     bloomline_range_visitor *visit;
     void *context;
     bloomline_status status;
@@ -21,42 +23,41 @@ struct sweep {
 static void show(struct sweep *sweep, blm_u128 first, blm_u128 last) {
     const bool is_ipv4 = sweep->family == BLM_IPV4;
     bloomline_address_range range = {.kind = is_ipv4 ? BLOOMLINE_ENTRY_IPV4 : BLOOMLINE_ENTRY_IPV6,
-                                     .prefix_length =
-                                         blm_prefix_length(sweep->family, first, last)};
+                                     .prefix_length = blm_prefix_length(sweep->family, first, last),
+                                     .list = sweep->source};
     blm_ipv6_store(range.first, is_ipv4 ? first << 96 : first);
     blm_ipv6_store(range.last, is_ipv4 ? last << 96 : last);
     if (sweep->status == BLOOMLINE_OK) sweep->status = sweep->visit(sweep->context, &range);
 }
 
-/* The end of the widest prefix that starts at `first` and stays within `last`. */
-static blm_u128 end_of_prefix(blm_u128 first, blm_u128 last) {
-    blm_u128 host_mask = (first - 1) & ~first;
-    while (host_mask > last - first) host_mask >>= 1;
-    return first + host_mask;
-}
-
 static void close_range(struct sweep *sweep) {
     while (sweep->is_open) {
-        const blm_u128 end =
-            sweep->as_prefixes ? end_of_prefix(sweep->first, sweep->last) : sweep->last;
+        const blm_u128 end = sweep->flags & BLOOMLINE_RANGES_AS_PREFIXES
+                                 ? blm_end_of_prefix(sweep->first, sweep->last)
+                                 : sweep->last;
         show(sweep, sweep->first, end);
         sweep->is_open = end < sweep->last;
         sweep->first = end + 1;
     }
 }
 
-static void block(struct sweep *sweep, blm_u128 first, blm_u128 last) {
-    if (!sweep->is_open || first != sweep->last + 1) {
+/* Does nothing unless the entry blocks. */
+static void block(struct sweep *sweep, blm_u128 first, blm_u128 last, bloomline_entry_id entry) {
+    if (blm_entry_verdict(entry) != BLM_BLOCKED) return;
+    const size_t source = bloomline_blocklist_entry_list_index(sweep->list, entry);
+    if (!sweep->is_open || first != sweep->last + 1 ||
+        (source != sweep->source && (sweep->flags & BLOOMLINE_RANGES_BY_LIST))) {
         close_range(sweep);
         sweep->first = first;
+        sweep->source = source;
     }
     sweep->last = last;
     sweep->is_open = true;
 }
 
-/* Of the verdicts of a segment and of a single address in it, the greater wins. */
-static void sweep_segment(struct sweep *sweep, blm_u128 first, blm_u128 last,
-                          enum blm_verdict verdict) {
+/* `owner` decides wherever no single address does. */
+static void sweep_stretch(struct sweep *sweep, blm_u128 first, blm_u128 last,
+                          bloomline_entry_id owner, bool has_allow_entry) {
     bool has_rest = true;
     for (; sweep->next < sweep->table->count; sweep->next++) {
         const uint64_t record = sweep->order[sweep->next];
@@ -65,25 +66,58 @@ static void sweep_segment(struct sweep *sweep, blm_u128 first, blm_u128 last,
                                      ? record >> 32
                                      : blm_table_address(sweep->table, index, BLM_IPV6);
         if (address > last) break;
-        if (verdict == BLM_BLOCKED && address > first) block(sweep, first, address - 1);
-        if (verdict != BLM_ALLOWED && !(sweep->table->origins[index] & BLM_ORIGIN_ALLOWS))
-            block(sweep, address, address);
+        if (address > first) block(sweep, first, address - 1, owner);
+        const uint16_t origin = sweep->table->origins[index];
+        const struct blm_item item = {.address = {address, sweep->family}};
+        block(sweep, address, address,
+              has_allow_entry || (origin & BLM_ORIGIN_ALLOWS)
+                  ? blm_decide(sweep->list, &item)
+                  : blm_entry_id(sweep->family, index, origin));
         has_rest = address < last;
         first = address + has_rest;
     }
-    if (verdict == BLM_BLOCKED && has_rest) block(sweep, first, last);
+    if (has_rest) block(sweep, first, last, owner);
+}
+
+/* An exception that owns a segment may bind only its own list, so each stretch in which no range
+ * begins or ends is judged by itself. */
+static void sweep_allowed_segment(struct sweep *sweep, const struct blm_ranges *ranges,
+                                  blm_u128 first, blm_u128 last) {
+    const enum blm_family family = sweep->family;
+    for (struct blm_item item = {.address = {first, family}, .only_ranges = true};;) {
+        blm_u128 end = last;
+        uint32_t i = blm_ranges_begun(ranges, item.address);
+        if (i < ranges->count && blm_bound_load(ranges->bounds, 2 * (size_t)i, family) <= end)
+            end = blm_bound_load(ranges->bounds, 2 * (size_t)i, family) - 1;
+        while ((i = blm_ranges_covering(ranges, item.address, i)) != BLM_NOT_FOUND) {
+            const blm_u128 its_end = blm_bound_load(ranges->bounds, 2 * (size_t)i + 1, family);
+            if (its_end < end) end = its_end;
+        }
+        sweep_stretch(sweep, item.address.value, end, blm_decide(sweep->list, &item), true);
+        if (end == last) return;
+        item.address.value = end + 1;
+    }
 }
 
 static void sweep_segments(struct sweep *sweep, const struct blm_ranges *ranges) {
     const enum blm_family family = sweep->family;
-    if (ranges->segment_count == 0) sweep_segment(sweep, 0, blm_last_address(family), BLM_UNLISTED);
+    if (ranges->segment_count == 0)
+        sweep_stretch(sweep, 0, blm_last_address(family), BLOOMLINE_NO_ENTRY, false);
     for (size_t i = 0; i < ranges->segment_count; i++) {
-        const uint32_t owner = ranges->owners[i];
-        sweep_segment(
-            sweep, blm_bound_load(ranges->starts, i, family),
-            i + 1 < ranges->segment_count ? blm_bound_load(ranges->starts, i + 1, family) - 1
-                                          : blm_last_address(family),
-            owner == BLM_NOT_FOUND ? BLM_UNLISTED : blm_origin_verdict(ranges->origins[owner]));
+        const uint32_t index = ranges->owners[i];
+        const bloomline_entry_id owner =
+            index == BLM_NOT_FOUND
+                ? BLOOMLINE_NO_ENTRY
+                : blm_entry_id(BLM_RANGES_PLACE + family, index, ranges->origins[index]);
+        const bool allows = blm_entry_verdict(owner) == BLM_ALLOWED;
+        const blm_u128 first = blm_bound_load(ranges->starts, i, family);
+        const blm_u128 last = i + 1 < ranges->segment_count
+                                  ? blm_bound_load(ranges->starts, i + 1, family) - 1
+                                  : blm_last_address(family);
+        if (allows && sweep->list->has_own_exceptions)
+            sweep_allowed_segment(sweep, ranges, first, last);
+        else
+            sweep_stretch(sweep, first, last, owner, allows);
     }
     close_range(sweep);
 }
@@ -121,10 +155,10 @@ bloomline_status bloomline_blocklist_each_blocked_range(const bloomline_blocklis
                                                         void *context) {
     const uint32_t families = BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6;
     if (!blocklist || !visit || !(flags & families) ||
-        (flags & ~(families | BLOOMLINE_RANGES_AS_PREFIXES)))
+        (flags & ~(families | BLOOMLINE_RANGES_AS_PREFIXES | BLOOMLINE_RANGES_BY_LIST)))
         return BLOOMLINE_ERROR_ARGUMENT;
     const struct sweep sweep = {
-        .as_prefixes = flags & BLOOMLINE_RANGES_AS_PREFIXES, .visit = visit, .context = context};
+        .list = blocklist, .flags = flags, .visit = visit, .context = context};
     bloomline_status status = BLOOMLINE_OK;
     if (flags & BLOOMLINE_RANGES_IPV4) status = sweep_family(blocklist, BLM_IPV4, sweep);
     if (status == BLOOMLINE_OK && (flags & BLOOMLINE_RANGES_IPV6))

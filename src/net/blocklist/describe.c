@@ -1,6 +1,5 @@
 /* What a blocklist holds, in counts and entry by entry. */
-#include "net/blocklist/canonical.h"
-#include "net/blocklist/compiled.h"
+#include "net/blocklist/holders.h"
 #include "support/numerals.h"
 #include "support/sized_struct.h"
 
@@ -22,22 +21,39 @@ bloomline_status bloomline_blocklist_describe(const bloomline_blocklist *blockli
     return blm_struct_write(out, &info, sizeof info) ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
 }
 
-/* NULL if the id names no entry. */
-static const uint16_t *origin_of(const bloomline_blocklist *list, bloomline_entry_id entry) {
+bloomline_status bloomline_blocklist_list_sizes(const bloomline_blocklist *blocklist,
+                                                uint64_t *sizes) {
+    if (!blocklist || !sizes) return BLOOMLINE_ERROR_ARGUMENT;
+    for (size_t i = 0; i < blocklist->list_count; i++)
+        sizes[i] = blocklist->list_sizes ? blocklist->list_sizes[i] : 0;
+    if (blocklist->list_sizes) return BLOOMLINE_OK;
+    const struct blm_header *header = &blocklist->header;
+    for (unsigned place = 0; place < BLM_FILTER_ONLY_PLACE; place++) {
+        const uint16_t *origins = blm_origins_at(blocklist, place);
+        if (place == BLM_TEXT_TABLE && blocklist->list_count == 1) /* the table may be left out */
+            sizes[0] += header->names + header->wildcard_names + header->urls;
+        else
+            for (uint32_t i = 0; i < blm_count_at(blocklist, place); i++)
+                sizes[origins[i] % BLM_MAX_LISTS]++;
+    }
+    return BLOOMLINE_OK;
+}
+
+size_t bloomline_blocklist_entry_list_index(const bloomline_blocklist *blocklist,
+                                            bloomline_entry_id entry) {
     const unsigned place = blm_entry_place(entry);
-    const uint32_t index = (uint32_t)entry;
-    if (!list || blm_entry_verdict(entry) == BLM_UNLISTED || place >= BLM_FILTER_ONLY_PLACE)
-        return NULL;
-    if (place < BLM_TABLES)
-        return index < list->tables[place].count ? &list->tables[place].origins[index] : NULL;
-    const struct blm_ranges *ranges = &list->ranges[place - BLM_RANGES_PLACE];
-    return index < ranges->count ? &ranges->origins[index] : NULL;
+    const size_t named = entry >> BLM_ID_LIST_SHIFT;
+    if (!blocklist || blm_entry_verdict(entry) == BLM_UNLISTED ||
+        (uint32_t)entry >= blm_count_at(blocklist, place) || named > blocklist->list_count)
+        return SIZE_MAX;
+    return named ? named - 1
+                 : (size_t)blm_origins_at(blocklist, place)[(uint32_t)entry] % BLM_MAX_LISTS;
 }
 
 const char *bloomline_blocklist_entry_list(const bloomline_blocklist *blocklist,
                                            bloomline_entry_id entry) {
-    const uint16_t *origin = origin_of(blocklist, entry);
-    return origin ? blocklist->list_names[*origin % BLM_MAX_LISTS] : "";
+    const size_t index = bloomline_blocklist_entry_list_index(blocklist, entry);
+    return index == SIZE_MAX ? "" : blocklist->list_names[index];
 }
 
 const char *bloomline_blocklist_list_name(const bloomline_blocklist *blocklist, size_t index) {
@@ -82,7 +98,8 @@ static size_t write_entry(const bloomline_blocklist *list, bloomline_entry_id en
 size_t bloomline_blocklist_entry_text(const bloomline_blocklist *blocklist,
                                       bloomline_entry_id entry, char *text, size_t size) {
     char whole[BLOOMLINE_ENTRY_TEXT_SIZE];
-    const size_t length = origin_of(blocklist, entry) ? write_entry(blocklist, entry, whole) : 0;
+    const bool exists = bloomline_blocklist_entry_list_index(blocklist, entry) != SIZE_MAX;
+    const size_t length = exists ? write_entry(blocklist, entry, whole) : 0;
     if (text && size) *(char *)mempcpy(text, whole, blm_min(length, size - 1)) = '\0';
     return length;
 }
@@ -113,13 +130,12 @@ static bloomline_status find_alias(const struct blm_entry_table *table, struct b
 }
 
 static bloomline_status visit_entry(const bloomline_blocklist *list, unsigned place, uint32_t index,
-                                    uint16_t origin, bloomline_entry_visitor *visit,
-                                    void *context) {
+                                    bloomline_entry_visitor *visit, void *context) {
     char text[BLOOMLINE_ENTRY_TEXT_SIZE];
-    bloomline_entry entry = {.id = blm_entry_id(place, index, origin),
-                             .allows = origin & BLM_ORIGIN_ALLOWS,
-                             .text = text,
-                             .list = origin % BLM_MAX_LISTS};
+    bloomline_entry entry = {.text = text};
+    entry.id = blm_decide_entry(list, place, index, &entry.is_own_exception);
+    entry.allows = blm_entry_verdict(entry.id) == BLM_ALLOWED;
+    entry.list = bloomline_blocklist_entry_list_index(list, entry.id);
     entry.text_size = write_entry(list, entry.id, text);
     const struct blm_text written = {text, entry.text_size};
     entry.kind = kind_of(place, written);
@@ -134,10 +150,8 @@ bloomline_status bloomline_blocklist_each_entry(const bloomline_blocklist *block
                                                 bloomline_entry_visitor *visit, void *context) {
     if (!blocklist || !visit) return BLOOMLINE_ERROR_ARGUMENT;
     for (unsigned place = 0; place < BLM_FILTER_ONLY_PLACE; place++) {
-        const uint16_t *origin;
-        for (uint32_t i = 0; (origin = origin_of(blocklist, blm_entry_id(place, i, 0))); i++) {
-            const bloomline_status status =
-                visit_entry(blocklist, place, i, *origin, visit, context);
+        for (uint32_t i = 0; i < blm_count_at(blocklist, place); i++) {
+            const bloomline_status status = visit_entry(blocklist, place, i, visit, context);
             if (status != BLOOMLINE_OK) return status;
         }
     }

@@ -8,8 +8,9 @@
 
 #define BLM_BLOCKLIST_MAGIC "BLOOMLST"
 
-/* Version 2 adds entries for subdomains alone, and a static filter. A file with neither is of 1. */
-enum { BLM_BLOCKLIST_VERSION = 2, BLM_SECTION_ALIGNMENT = 64 };
+/* A file has the lowest version that can hold it. Version 2 adds entries for subdomains alone and a
+ * static filter, and version 3 the last two sections. */
+enum { BLM_BLOCKLIST_VERSION = 3, BLM_SECTION_ALIGNMENT = 64 };
 
 /* What the key of an entry for subdomains alone starts with: it is a wildcard on "*.name". */
 #define BLM_SUBDOMAINS_MARK ".*."
@@ -28,11 +29,35 @@ enum {
     BLM_LIST_NAMES = 0,
     BLM_FIRST_TABLE_SECTION = 1,
     BLM_FIRST_RANGE_SECTION = BLM_FIRST_TABLE_SECTION + BLM_TABLES * BLM_TABLE_SECTIONS,
-    BLM_SECTIONS = BLM_FIRST_RANGE_SECTION + BLM_FAMILIES * BLM_RANGE_SECTIONS
+    BLM_HOLDERS = BLM_FIRST_RANGE_SECTION + BLM_FAMILIES * BLM_RANGE_SECTIONS,
+    BLM_LIST_SIZES,
+    BLM_SECTIONS
 };
+
+/* Where an entry is kept: a blm_table_kind, or one of these. */
+enum { BLM_RANGES_PLACE = BLM_TABLES /* plus the family */, BLM_FILTER_ONLY_PLACE = 5 };
 
 /* An origin is the number of an entry's list, with this bit if the entry allows. */
 enum { BLM_ORIGIN_ALLOWS = 0x8000, BLM_MAX_LISTS = 0x8000 };
+
+enum {
+    BLM_ROLE_OWN = 1,      /* an exception that binds only its own list */
+    BLM_ROLE_YIELDS = 2,   /* such an exception, which a narrower name of that list beats */
+    BLM_ROLE_IMPORTANT = 4 /* within its list, it beats all that is not */
+};
+
+/* A list's hold on an entry. The entry's origin is one, with no role, unless the first that is
+ * stored for the entry restates it. */
+struct blm_holder {
+    uint32_t index;
+    uint16_t origin;
+    uint8_t place;
+    uint8_t role;
+};
+
+BLM_INLINE uint64_t blm_holder_order(struct blm_holder holder) {
+    return (uint64_t)holder.place << 32 | holder.index;
+}
 
 /* Bit n of each says that some entry has that depth, so lookups probe no other. */
 struct blm_depths {
@@ -50,14 +75,20 @@ struct blm_header {
     double fpr;
     uint64_t names, wildcard_names, urls, allow_entries;
     struct blm_depths depths;
-    uint64_t section_sizes[BLM_SECTIONS];
+    uint64_t section_sizes[BLM_HOLDERS];
     uint64_t subdomain_depths; /* as depths.wildcards, for the entries for subdomains alone */
-    uint64_t padding[3];
+    uint64_t last_section_sizes[BLM_SECTIONS - BLM_HOLDERS];
+    uint64_t padding;
     uint64_t body_checksum;
     uint64_t header_checksum;
 };
 
 _Static_assert(sizeof(struct blm_header) == 320, "the header is stored as it is");
+
+BLM_INLINE uint64_t *blm_section_size(struct blm_header *header, size_t section) {
+    return section < BLM_HOLDERS ? &header->section_sizes[section]
+                                 : &header->last_section_sizes[section - BLM_HOLDERS];
+}
 
 BLM_INLINE size_t blm_padded(size_t size) {
     return (size + BLM_SECTION_ALIGNMENT - 1) / BLM_SECTION_ALIGNMENT * BLM_SECTION_ALIGNMENT;

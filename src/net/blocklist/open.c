@@ -21,10 +21,12 @@ static bloomline_status read_header(struct blm_header *header, size_t *file_size
             bloomline_hash(header, offsetof(struct blm_header, header_checksum), 0))
         return BLOOMLINE_ERROR_CORRUPT;
     if (header->version == 1) header->subdomain_depths = 0;
+    if (header->version < 3)
+        memset(header->last_section_sizes, 0, sizeof header->last_section_sizes);
     *file_size = sizeof *header;
     for (size_t i = 0; i < BLM_SECTIONS; i++) {
-        if (header->section_sizes[i] > BLM_MAX_SECTION_SIZE) return BLOOMLINE_ERROR_CORRUPT;
-        *file_size += blm_padded(header->section_sizes[i]);
+        if (*blm_section_size(header, i) > BLM_MAX_SECTION_SIZE) return BLOOMLINE_ERROR_CORRUPT;
+        *file_size += blm_padded(*blm_section_size(header, i));
     }
     return BLOOMLINE_OK;
 }
@@ -64,6 +66,23 @@ static bloomline_status check_origins(const bloomline_blocklist *list, struct bl
     return lists <= list->list_count ? BLOOMLINE_OK : BLOOMLINE_ERROR_CORRUPT;
 }
 
+static bloomline_status open_holders(bloomline_blocklist *list, struct blm_slice holders,
+                                     struct blm_slice sizes) {
+    list->holders = holders.data;
+    list->holder_count = holders.size / sizeof *list->holders;
+    list->list_sizes = sizes.size ? sizes.data : NULL;
+    bool is_sound = holders.size % sizeof *list->holders == 0 &&
+                    (!sizes.size || sizes.size == list->list_count * sizeof *list->list_sizes);
+    for (size_t i = 0; i < list->holder_count; i++) {
+        const struct blm_holder holder = list->holders[i];
+        is_sound &= holder.index < blm_count_at(list, holder.place) &&
+                    (size_t)holder.origin % BLM_MAX_LISTS < list->list_count &&
+                    (!i || blm_holder_order(list->holders[i - 1]) <= blm_holder_order(holder));
+        list->has_own_exceptions |= holder.role & BLM_ROLE_OWN;
+    }
+    return is_sound ? BLOOMLINE_OK : BLOOMLINE_ERROR_CORRUPT;
+}
+
 static bloomline_status open_sections(bloomline_blocklist *list, uint32_t flags) {
     bloomline_status status = read_whole_header(&list->header, list->file.data, list->file.size);
     if (status != BLOOMLINE_OK) return status;
@@ -72,7 +91,7 @@ static bloomline_status open_sections(bloomline_blocklist *list, uint32_t flags)
         return BLOOMLINE_ERROR_CORRUPT;
     struct blm_slice sections[BLM_SECTIONS];
     for (size_t i = 0; i < BLM_SECTIONS; at += blm_padded(sections[i++].size))
-        sections[i] = (struct blm_slice){at, list->header.section_sizes[i]};
+        sections[i] = (struct blm_slice){at, *blm_section_size(&list->header, i)};
 
     status = open_list_names(list, sections[BLM_LIST_NAMES]);
     for (unsigned kind = 0; kind < BLM_TABLES && status == BLOOMLINE_OK; kind++) {
@@ -88,7 +107,8 @@ static bloomline_status open_sections(bloomline_blocklist *list, uint32_t flags)
         if (status == BLOOMLINE_OK)
             status = blm_ranges_open(&list->ranges[family], family, own, flags);
     }
-    return status;
+    if (status != BLOOMLINE_OK) return status;
+    return open_holders(list, sections[BLM_HOLDERS], sections[BLM_LIST_SIZES]);
 }
 
 /* Each of these puts the bytes of `source` in list->file. */

@@ -1,5 +1,7 @@
 #include "net/blocklist/ranges.h"
 
+#include <stdlib.h>
+
 #include "support/memory.h"
 
 /* The bitmap has about 2^7 bits a segment, down to one for each IPv4 /24. */
@@ -56,6 +58,40 @@ static void index_segments(struct blm_ranges *ranges, enum blm_family family) {
     ranges->directory[next_part] = ranges->segment_count - 1;
 }
 
+static blm_u128 end_of(const struct blm_ranges *ranges, uint32_t index, enum blm_family family) {
+    return blm_bound_load(ranges->bounds, 2 * (size_t)index + 1, family);
+}
+
+uint32_t blm_ranges_begun(const struct blm_ranges *ranges, struct blm_address address) {
+    uint32_t begun = 0;
+    for (uint32_t end = ranges->count; begun < end;) {
+        const uint32_t middle = begun + (end - begun) / 2;
+        if (blm_bound_load(ranges->bounds, 2 * (size_t)middle, address.family) <= address.value)
+            begun = middle + 1;
+        else
+            end = middle;
+    }
+    return begun;
+}
+
+uint32_t blm_ranges_covering(const struct blm_ranges *ranges, struct blm_address address,
+                             uint32_t begun) {
+    uint32_t at = begun ? begun - 1 : BLM_NOT_FOUND;
+    while (at != BLM_NOT_FOUND && end_of(ranges, at, address.family) < address.value)
+        at = ranges->outlasting[at];
+    return at;
+}
+
+static void index_ends(struct blm_ranges *ranges, enum blm_family family) {
+    for (uint32_t i = 0; i < ranges->count; i++) {
+        const blm_u128 end = end_of(ranges, i, family);
+        ranges->outlasting[i] =
+            end == blm_last_address(family)
+                ? BLM_NOT_FOUND
+                : blm_ranges_covering(ranges, (struct blm_address){end + 1, family}, i);
+    }
+}
+
 bloomline_status blm_ranges_open(struct blm_ranges *ranges, enum blm_family family,
                                  const struct blm_slice *sections, uint32_t flags) {
     const size_t count = sections[BLM_RANGE_ORIGINS].size / sizeof(uint16_t);
@@ -82,12 +118,16 @@ bloomline_status blm_ranges_open(struct blm_ranges *ranges, enum blm_family fami
     const bool huge_pages = !(flags & BLOOMLINE_NO_HUGE_PAGES);
     ranges->touched = blm_pages_allocate(touched_size(ranges), huge_pages);
     ranges->directory = blm_pages_allocate(directory_size(ranges), huge_pages);
-    if (!ranges->touched || !ranges->directory) return BLOOMLINE_ERROR_MEMORY;
+    ranges->outlasting = calloc(count, sizeof *ranges->outlasting);
+    if (!ranges->touched || !ranges->directory || !ranges->outlasting)
+        return BLOOMLINE_ERROR_MEMORY;
+    index_ends(ranges, family);
     index_segments(ranges, family);
     return BLOOMLINE_OK;
 }
 
 void blm_ranges_close(struct blm_ranges *ranges) {
+    free(ranges->outlasting);
     blm_pages_free(ranges->touched, touched_size(ranges));
     blm_pages_free(ranges->directory, directory_size(ranges));
 }

@@ -18,12 +18,20 @@ struct blm_ranges {
     uint64_t *touched;   /* whether any range reaches into this part of the space */
     uint32_t *directory; /* the segment in which this part begins */
     unsigned touched_shift, directory_shift;
+    uint32_t *outlasting; /* made on opening: for each range, the last before it that ends later */
 };
 
 /* Checks the sections and indexes them. Close the ranges after a failure too. */
 bloomline_status blm_ranges_open(struct blm_ranges *ranges, enum blm_family family,
                                  const struct blm_slice *sections, uint32_t flags);
 void blm_ranges_close(struct blm_ranges *ranges);
+
+/* How many ranges start at or before the address. */
+uint32_t blm_ranges_begun(const struct blm_ranges *ranges, struct blm_address address);
+
+/* The last of the first `begun` ranges that holds the address, or BLM_NOT_FOUND. */
+uint32_t blm_ranges_covering(const struct blm_ranges *ranges, struct blm_address address,
+                             uint32_t begun);
 
 BLM_INLINE uint32_t blm_top_bits(blm_u128 address, enum blm_family family) {
     return (uint32_t)(family == BLM_IPV4 ? address : address >> 96);

@@ -39,6 +39,8 @@ static bloomline_status write_table(struct blm_image *image, bloomline_blocklist
                                     enum blm_table_kind kind) {
     struct blm_records records;
     bloomline_status status = blm_records_sort(&records, builder, kind);
+    if (status == BLOOMLINE_OK && !blm_records_merge(&records, image))
+        status = BLOOMLINE_ERROR_MEMORY;
     struct blm_screen_plan plan = {.fpr = SCREEN_FPR};
     if (kind == BLM_TEXT_TABLE) {
         survey_texts(&image->header, &records);
@@ -51,6 +53,28 @@ static bloomline_status write_table(struct blm_image *image, bloomline_blocklist
     return status;
 }
 
+/* Where one list does all the blocking, and its exceptions always win, they may as well be shared.
+ */
+static bool needs_own_exceptions(const bloomline_blocklist_builder *builder) {
+    size_t lists = 0, keepers = 0;
+    for (size_t i = 0; i < builder->list_count; i++) {
+        const struct blm_list *list = blm_list_of(builder, (uint16_t)i);
+        lists += list->blocks || list->keeps_exceptions;
+        keepers += list->keeps_exceptions;
+    }
+    return keepers && (lists > 1 || (builder->rules_seen & (BLM_RULE_IMPORTANT | BLM_RULE_YIELDS)));
+}
+
+/* Sizes are stored unless the origins tell them. */
+static bool write_lists(struct blm_image *image, const bloomline_blocklist_builder *builder) {
+    if (!image->holders.size && !(image->header.fpr > 0 && builder->list_count > 1)) return true;
+    if (!blm_image_copy_section(image, image->holders.data, image->holders.size)) return false;
+    uint64_t *sizes = blm_image_add_section(image, builder->list_count * sizeof *sizes);
+    for (size_t i = 0; sizes && i < builder->list_count; i++)
+        sizes[i] = blm_list_of(builder, (uint16_t)i)->entry_count;
+    return sizes;
+}
+
 static bloomline_status write_sections(struct blm_image *image,
                                        bloomline_blocklist_builder *builder) {
     const struct blm_vector *names = &builder->arrays[BLM_LIST_NAME_ARRAY];
@@ -61,7 +85,7 @@ static bloomline_status write_sections(struct blm_image *image,
         status = write_table(image, builder, kind);
     for (unsigned family = 0; family < BLM_FAMILIES && status == BLOOMLINE_OK; family++)
         status = blm_write_ranges(image, builder, family);
-    return status;
+    return status != BLOOMLINE_OK || write_lists(image, builder) ? status : BLOOMLINE_ERROR_MEMORY;
 }
 
 static void seal(struct blm_image *image) {
@@ -69,6 +93,7 @@ static void seal(struct blm_image *image) {
     uint8_t *bytes = image->bytes.data;
     memcpy(header->magic, BLM_BLOCKLIST_MAGIC, sizeof header->magic);
     header->version = header->subdomain_depths || image->has_static_filter ? 2 : 1;
+    if (image->section_count > BLM_HOLDERS) header->version = 3;
     header->body_checksum =
         bloomline_hash(bytes + sizeof *header, image->bytes.size - sizeof *header, 0);
     header->header_checksum =
@@ -86,6 +111,7 @@ bloomline_status bloomline_blocklist_build(bloomline_blocklist **out,
         (ours.flags & ~(uint64_t)(ours.fpr > 0 ? BLOOMLINE_BUILD_STATIC_FILTER : 0)))
         return BLOOMLINE_ERROR_ARGUMENT;
     struct blm_image image = {.header.fpr = ours.fpr,
+                              .has_own_exceptions = needs_own_exceptions(builder),
                               .wants_static_filter = ours.flags & BLOOMLINE_BUILD_STATIC_FILTER};
     if (!blm_vector_extend(&image.bytes, sizeof image.header)) return BLOOMLINE_ERROR_MEMORY;
     bloomline_status status = write_sections(&image, builder);
@@ -93,6 +119,7 @@ bloomline_status bloomline_blocklist_build(bloomline_blocklist **out,
         seal(&image);
         status = bloomline_blocklist_load_buffer(out, image.bytes.data, image.bytes.size, NULL);
     }
+    free(image.holders.data);
     free(image.bytes.data);
     return status;
 }

@@ -14,10 +14,17 @@ enum {
     BLM_RANGE_ARRAYS = BLM_TABLES, /* plus a family; of struct blm_range */
     BLM_KEY_ARRAY = BLM_RANGE_ARRAYS + BLM_FAMILIES,
     BLM_LIST_NAME_ARRAY,
+    BLM_LIST_ARRAY, /* of struct blm_list */
     BLM_ARRAYS
 };
 
 enum { BLM_FORMS_TEXT_SIZE = 512 };
+
+struct blm_list {
+    uint64_t entry_count;
+    bool blocks, allows;
+    bool keeps_exceptions; /* its exceptions and its $badfilter rules bind no other list */
+};
 
 struct bloomline_blocklist_builder {
     struct blm_vector arrays[BLM_ARRAYS];
@@ -27,15 +34,20 @@ struct bloomline_blocklist_builder {
     char forms[BLM_FORMS_TEXT_SIZE]; /* of the last list */
 };
 
-/* Adblock's rules can undo one another, from any list and in any order, so each entry keeps what
- * kind of rule it came from until it is compiled. It is 0 for every other entry. */
+BLM_INLINE const struct blm_list *blm_list_of(const bloomline_blocklist_builder *builder,
+                                              uint16_t origin) {
+    return (const struct blm_list *)builder->arrays[BLM_LIST_ARRAY].data + origin % BLM_MAX_LISTS;
+}
+
+/* Rules can undo one another, in any order, so each entry keeps what kind of rule it came from
+ * until it is compiled. It is 0 for most entries. */
 enum {
     BLM_RULE_EXCEPTION = 1,
     BLM_RULE_IMPORTANT = 2,
     BLM_RULE_ALL = 4,
     BLM_RULE_ADBLOCK = 8,
-    BLM_RULE_CANCELS =
-        16 /* $badfilter: no entry, but the end of the rule that is otherwise equal */
+    BLM_RULE_CANCELS = 16, /* $badfilter: no entry, but the end of the rule that it repeats */
+    BLM_RULE_YIELDS = 32   /* an exception that a narrower name of its list beats */
 };
 
 BLM_INLINE uint32_t blm_ipv4_payload(uint16_t origin, uint8_t rule) {
@@ -55,7 +67,7 @@ struct blm_key {
 struct blm_range {
     blm_u128 first, last;
     uint16_t origin;
-    uint8_t rule; /* counts only for one address */
+    uint8_t rule;
 };
 
 /* These fail with BLOOMLINE_ERROR_MEMORY or BLOOMLINE_ERROR_LIMIT. */

@@ -8,7 +8,9 @@
 struct blm_image {
     struct blm_header header;
     struct blm_vector bytes;
+    struct blm_vector holders; /* of the sections so far */
     size_t section_count;
+    bool has_own_exceptions; /* that would not do as shared ones */
     bool wants_static_filter, has_static_filter;
 };
 
@@ -17,7 +19,7 @@ static inline void *blm_image_add_section(struct blm_image *image, size_t size) 
     uint8_t *section = blm_vector_extend(&image->bytes, blm_padded(size));
     if (!section) return NULL;
     memset(section + size, 0, blm_padded(size) - size);
-    image->header.section_sizes[image->section_count++] = size;
+    *blm_section_size(&image->header, image->section_count++) = size;
     return section;
 }
 
@@ -27,7 +29,16 @@ static inline bool blm_image_copy_section(struct blm_image *image, const void *d
     return section;
 }
 
-/* One table's records, sorted, each key once, without those that a rule undid. */
+/* Notes that the entry being written has this holder. False without memory. */
+bool blm_add_holder(struct blm_image *image, const bloomline_blocklist_builder *builder,
+                    struct blm_holder holder, uint8_t rule);
+
+/* Sorts the holders that were added since there were `from` bytes of them, drops those that need no
+ * storing, and gives the entry's origin: a shared allow entry if there is one, or else an
+ * exception. */
+uint16_t blm_settle_holders(struct blm_image *image, size_t from);
+
+/* One table's records, sorted, without those that a rule undid. */
 struct blm_records {
     const bloomline_blocklist_builder *builder;
     enum blm_table_kind kind;
@@ -39,6 +50,10 @@ struct blm_records {
 /* What the builder stands for does not change. Free the records after a failure too. */
 bloomline_status blm_records_sort(struct blm_records *out, bloomline_blocklist_builder *builder,
                                   enum blm_table_kind kind);
+
+/* Leaves each key once, with its origin, and the other holders in the image. False without memory.
+ */
+bool blm_records_merge(struct blm_records *records, struct blm_image *image);
 void blm_records_free(struct blm_records *records);
 
 /* Of an IPv4 record, only the origin and the rule are set. */
@@ -48,7 +63,8 @@ BLM_INLINE struct blm_key blm_key_of(const struct blm_records *source, uint64_t 
     return key;
 }
 
-/* How a table's filter is made. Without a table, only allow entries are kept beside it. */
+/* How a table's filter is made. Without a table, only allow entries are kept beside it, and what a
+ * list's own exceptions may meet. */
 struct blm_screen_plan {
     double fpr;
     bool without_table;
@@ -58,7 +74,8 @@ struct blm_screen_plan {
 /* Each appends its sections. The first spoils the records. */
 bloomline_status blm_write_table(struct blm_image *image, struct blm_records source,
                                  struct blm_screen_plan plan);
-bloomline_status blm_write_ranges(struct blm_image *image, bloomline_blocklist_builder *builder,
+bloomline_status blm_write_ranges(struct blm_image *image,
+                                  const bloomline_blocklist_builder *builder,
                                   enum blm_family family);
 
 #endif

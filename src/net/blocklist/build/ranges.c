@@ -2,22 +2,28 @@
 #include "net/blocklist/build/image.h"
 #include "net/blocklist/table.h"
 
-/* Of equal ranges, those that allow come first, and then those of earlier lists. */
 static int compare_ranges(const void *left, const void *right) {
     const struct blm_range *a = left, *b = right;
     if (a->first != b->first) return a->first < b->first ? -1 : 1;
-    if (a->last != b->last) return a->last < b->last ? -1 : 1;
-    return (a->origin ^ BLM_ORIGIN_ALLOWS) - (b->origin ^ BLM_ORIGIN_ALLOWS);
+    return (a->last > b->last) - (a->last < b->last);
 }
 
-static size_t sort_distinct(struct blm_range *ranges, size_t count) {
-    if (count == 0) return 0;
-    qsort(ranges, count, sizeof *ranges, compare_ranges);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (ranges[i].first != ranges[kept - 1].first || ranges[i].last != ranges[kept - 1].last)
-            ranges[kept++] = ranges[i];
-    return kept;
+/* Leaves each of the sorted ranges once, with its origin, and the other holders in the image. */
+static bool merge(struct blm_image *image, const bloomline_blocklist_builder *builder,
+                  enum blm_family family, struct blm_range *ranges, size_t *count) {
+    uint32_t kept = 0;
+    for (size_t at = 0; at < *count; kept++) {
+        const size_t from = image->holders.size;
+        for (ranges[kept] = ranges[at]; at < *count && !compare_ranges(&ranges[kept], &ranges[at]);
+             at++) {
+            const struct blm_holder holder = {kept, ranges[at].origin,
+                                              (uint8_t)(BLM_RANGES_PLACE + family), 0};
+            if (!blm_add_holder(image, builder, holder, ranges[at].rule)) return false;
+        }
+        ranges[kept].origin = blm_settle_holders(image, from);
+    }
+    *count = kept;
+    return true;
 }
 
 /* Holds what orders a range, since looking that up would miss the cache at each level of a heap. */
@@ -102,25 +108,34 @@ static bool write_segments(struct blm_image *image, struct sweep sweep) {
     return written;
 }
 
-bloomline_status blm_write_ranges(struct blm_image *image, bloomline_blocklist_builder *builder,
-                                  enum blm_family family) {
-    struct blm_vector *array = &builder->arrays[BLM_RANGE_ARRAYS + family];
-    struct blm_range *ranges = array->data;
-    const size_t count = sort_distinct(ranges, array->size / sizeof *ranges);
-    array->size = count * sizeof *ranges;
-
+static bool write_distinct(struct blm_image *image, enum blm_family family,
+                           const struct blm_range *ranges, size_t count) {
     uint8_t *bounds = blm_image_add_section(image, 2 * count * blm_address_size(family));
-    if (!bounds) return BLOOMLINE_ERROR_MEMORY;
+    if (!bounds) return false;
     for (size_t i = 0; i < count; i++) {
         blm_bound_store(bounds, 2 * i, family, ranges[i].first);
         blm_bound_store(bounds, 2 * i + 1, family, ranges[i].last);
     }
     uint16_t *origins = blm_image_add_section(image, count * sizeof *origins);
-    if (!origins) return BLOOMLINE_ERROR_MEMORY;
+    if (!origins) return false;
     for (size_t i = 0; i < count; i++) {
         origins[i] = ranges[i].origin;
         image->header.allow_entries += origins[i] >= BLM_ORIGIN_ALLOWS;
     }
     const struct sweep sweep = {.family = family, .ranges = ranges, .count = count};
-    return write_segments(image, sweep) ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
+    return write_segments(image, sweep);
+}
+
+bloomline_status blm_write_ranges(struct blm_image *image,
+                                  const bloomline_blocklist_builder *builder,
+                                  enum blm_family family) {
+    const struct blm_vector *taken = &builder->arrays[BLM_RANGE_ARRAYS + family];
+    struct blm_vector copy = {0};
+    if (!blm_vector_append(&copy, taken->data, taken->size)) return BLOOMLINE_ERROR_MEMORY;
+    size_t count = copy.size / sizeof(struct blm_range);
+    qsort(copy.data, count, sizeof(struct blm_range), compare_ranges);
+    const bool is_written = merge(image, builder, family, copy.data, &count) &&
+                            write_distinct(image, family, copy.data, count);
+    free(copy.data);
+    return is_written ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
 }

@@ -48,18 +48,47 @@ static bool is_rule(const struct blm_records *table, uint64_t record, unsigned r
     return (blm_key_of(table, record).rule & ~BLM_RULE_ALL) == rule;
 }
 
+/* A bit for the kind of rule that this one cancels, and for its own; or 0. */
+static uint64_t cancelled_by(struct blm_key key) {
+    const unsigned rule = key.rule;
+    if (!(rule & BLM_RULE_CANCELS)) return 0;
+    return UINT64_C(1) << rule | UINT64_C(1) << (rule - BLM_RULE_CANCELS);
+}
+
+static bool is_shared(const struct blm_records *table, uint64_t record) {
+    return !blm_list_of(table->builder, blm_key_of(table, record).origin)->keeps_exceptions;
+}
+
+static size_t end_of_key(const struct blm_records *table, size_t first) {
+    size_t end = first + 1;
+    while (end < table->count && have_one_key(table, table->records[first], table->records[end]))
+        end++;
+    return end;
+}
+
+static unsigned list_of(const struct blm_records *table, size_t at) {
+    return blm_key_of(table, table->records[at]).origin % BLM_MAX_LISTS;
+}
+
+/* The records of one key are in their order of arrival, so those of one list are together. */
 static void drop_cancelled(struct blm_records *table) {
     uint64_t *records = table->records;
     size_t kept = 0;
-    for (size_t first = 0, end = 0; first < table->count; first = end) {
-        uint32_t cancelled = 0; /* a bit for each kind of rule */
-        do {
-            const unsigned rule = blm_key_of(table, records[end]).rule;
-            if (rule & BLM_RULE_CANCELS) cancelled |= 1U << rule | 1U << (rule - BLM_RULE_CANCELS);
-        } while (++end < table->count && have_one_key(table, records[first], records[end]));
-        for (size_t i = first; i < end; i++)
-            if (!(cancelled >> blm_key_of(table, records[i]).rule & 1))
-                records[kept++] = records[i];
+    for (size_t at = 0; at < table->count;) {
+        const size_t end = end_of_key(table, at);
+        uint64_t for_all = 0;
+        for (size_t i = at; i < end; i++)
+            if (is_shared(table, records[i]))
+                for_all |= cancelled_by(blm_key_of(table, records[i]));
+        while (at < end) {
+            uint64_t cancelled = for_all;
+            size_t next = at;
+            for (; next < end && list_of(table, next) == list_of(table, at); next++)
+                cancelled |= cancelled_by(blm_key_of(table, records[next]));
+            for (; at < next; at++)
+                if (!(cancelled >> blm_key_of(table, records[at]).rule & 1))
+                    records[kept++] = records[at];
+        }
     }
     table->count = kept;
 }
@@ -111,7 +140,7 @@ static bool drop_overruled(struct blm_records *table) {
     size_t kept = 0;
     for (size_t i = 0; i < table->count; i++)
         if (!is_rule(table, table->records[i], PLAIN_EXCEPTION) ||
-            !is_overruled(&important, table->records[i]))
+            !is_shared(table, table->records[i]) || !is_overruled(&important, table->records[i]))
             table->records[kept++] = table->records[i];
     table->count = kept;
     free(found.data);
@@ -120,18 +149,25 @@ static bool drop_overruled(struct blm_records *table) {
 
 /* ---- The whole ---- */
 
-/* Of equal keys, the first that allows stays, or else the first. */
-static void drop_repeats(struct blm_records *table) {
+bool blm_records_merge(struct blm_records *table, struct blm_image *image) {
     uint64_t *records = table->records;
-    size_t kept = 1;
-    for (size_t i = 1; i < table->count; i++) {
-        if (!have_one_key(table, records[kept - 1], records[i]))
-            records[kept++] = records[i];
-        else if (blm_key_of(table, records[i]).origin &
-                 ~blm_key_of(table, records[kept - 1]).origin & BLM_ORIGIN_ALLOWS)
-            records[kept - 1] = records[i];
+    uint32_t kept = 0;
+    for (size_t first = 0, end; first < table->count; first = end) {
+        end = end_of_key(table, first);
+        if (end - first > 1 || image->has_own_exceptions) {
+            const size_t from = image->holders.size;
+            for (size_t i = first; i < end; i++) {
+                const struct blm_key key = blm_key_of(table, records[i]);
+                const struct blm_holder holder = {kept, key.origin, (uint8_t)table->kind, 0};
+                if (!blm_add_holder(image, table->builder, holder, key.rule)) return false;
+            }
+            const uint16_t origin = blm_settle_holders(image, from);
+            while (blm_key_of(table, records[first]).origin != origin) first++;
+        }
+        records[kept++] = records[first];
     }
-    table->count = blm_min(kept, table->count);
+    table->count = kept;
+    return true;
 }
 
 bloomline_status blm_records_sort(struct blm_records *out, bloomline_blocklist_builder *builder,
@@ -148,7 +184,6 @@ bloomline_status blm_records_sort(struct blm_records *out, bloomline_blocklist_b
     if (builder->rules_seen & BLM_RULE_CANCELS) drop_cancelled(out);
     if ((builder->rules_seen & BLM_RULE_IMPORTANT) && !drop_overruled(out))
         return BLOOMLINE_ERROR_MEMORY;
-    drop_repeats(out);
     return BLOOMLINE_OK;
 }
 

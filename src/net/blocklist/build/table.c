@@ -116,19 +116,87 @@ static bool write_keys(struct blm_image *image, struct blm_records source) {
     return true;
 }
 
-static size_t keep_allows(struct blm_records source) {
-    size_t kept = 0;
-    for (size_t i = 0; i < source.count; i++)
-        if (blm_key_of(&source, source.records[i]).origin >= BLM_ORIGIN_ALLOWS)
-            source.records[kept++] = source.records[i];
-    return kept;
+/* ---- What a filter-only blocklist keeps in its table ---- */
+
+static struct blm_text host_at(struct blm_records source, size_t index, struct blm_key *key) {
+    struct blm_text text = blm_record_key(source.builder, source.records[index], key);
+    if (!blm_take_prefix(&text, BLM_SUBDOMAINS_MARK)) blm_take_prefix(&text, ".");
+    return blm_head(text, blm_find(text, '/'));
+}
+
+static struct blm_text parent_of(struct blm_text name) {
+    return blm_from(name, blm_find(name, '.') + 1);
+}
+
+enum seed { EXCEPTED, ABOVE_EXCEPTED };
+
+static bool is_noted(const bloomline_filter *hosts, struct blm_text host, enum seed seed) {
+    const uint64_t hash = bloomline_hash(host.at, host.size, seed);
+    return bloomline_contains(hosts, &hash, sizeof hash);
+}
+
+/* A false hit in this filter only keeps an entry needlessly. */
+static bloomline_status note_exceptions(bloomline_filter **out, struct blm_records source,
+                                        const struct blm_holder *holders, size_t count) {
+    enum { USUAL_LABELS = 8 };
+    size_t exceptions = 0;
+    for (size_t i = 0; i < count; i++) exceptions += holders[i].role & BLM_ROLE_OWN;
+    bloomline_status status = bloomline_create(out, exceptions * USUAL_LABELS, 1e-4, NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (!(holders[i].role & BLM_ROLE_OWN)) continue;
+        struct blm_key key;
+        enum seed seed = EXCEPTED;
+        for (struct blm_text host = host_at(source, holders[i].index, &key);
+             host.size && status == BLOOMLINE_OK; host = parent_of(host), seed = ABOVE_EXCEPTED) {
+            const uint64_t hash = bloomline_hash(host.at, host.size, seed);
+            status = bloomline_add(*out, &hash, sizeof hash);
+        }
+    }
+    return status;
+}
+
+/* A hit by the filter has no list, so it cannot be weighed against a list's own exception. */
+static bool must_stay(struct blm_records source, size_t index, const bloomline_filter *excepted) {
+    struct blm_key key;
+    struct blm_text host = host_at(source, index, &key);
+    if (key.origin >= BLM_ORIGIN_ALLOWS) return true;
+    if (!excepted) return false;
+    if (key.host_depth == 0 || is_noted(excepted, host, ABOVE_EXCEPTED)) return true;
+    while (host.size && !is_noted(excepted, host, EXCEPTED)) host = parent_of(host);
+    return host.size > 0;
+}
+
+static bloomline_status leave_to_filter(struct blm_image *image, struct blm_records *source) {
+    struct blm_holder *holders = image->holders.data;
+    const size_t end = image->holders.size / sizeof *holders;
+    size_t next = 0;
+    while (next < end && holders[next].place != BLM_TEXT_TABLE) next++;
+    bloomline_filter *excepted = NULL;
+    const bloomline_status status =
+        image->has_own_exceptions
+            ? note_exceptions(&excepted, *source, next < end ? holders + next : NULL, end - next)
+            : BLOOMLINE_OK;
+    size_t kept_holders = next;
+    uint32_t kept = 0;
+    for (size_t i = 0; i < source->count; i++) {
+        const bool stays = must_stay(*source, i, excepted);
+        for (; next < end && holders[next].index == i; next++) {
+            holders[next].index = kept;
+            if (stays) holders[kept_holders++] = holders[next];
+        }
+        if (stays) source->records[kept++] = source->records[i];
+    }
+    source->count = kept;
+    image->holders.size = kept_holders * sizeof *holders;
+    bloomline_free(excepted);
+    return status;
 }
 
 bloomline_status blm_write_table(struct blm_image *image, struct blm_records source,
                                  struct blm_screen_plan plan) {
-    const bloomline_status status = write_filter(image, source, plan);
+    bloomline_status status = write_filter(image, source, plan);
+    if (status == BLOOMLINE_OK && plan.without_table) status = leave_to_filter(image, &source);
     if (status != BLOOMLINE_OK) return status;
-    if (plan.without_table) source.count = keep_allows(source);
     const bool written = write_tags_and_origins(image, source) && write_keys(image, source);
     return written ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
 }

@@ -1,4 +1,5 @@
 /* Lookups of binary addresses. Single addresses come first, so a hit names the closest entry. */
+#include "net/blocklist/holders.h"
 #include "net/blocklist/lookup/tally.h"
 #include "support/xxh3.h"
 
@@ -116,6 +117,7 @@ size_t blm_lookup_ipv4(const bloomline_blocklist *list, const uint32_t *addresse
         blm_tally_ipv4(&tally, list, addresses + first, NULL, blm_min(count - first, BLM_CHUNK));
         hit_count += blm_tally_emit(&tally, first, hits + hit_count);
     }
+    if (list->has_own_exceptions) blm_review_addresses(list, BLM_IPV4, addresses, hits, hit_count);
     return hit_count;
 }
 
@@ -129,5 +131,6 @@ size_t blm_lookup_ipv6(const bloomline_blocklist *list, const void *addresses, s
                        blm_min(count - first, BLM_CHUNK));
         hit_count += blm_tally_emit(&tally, first, hits + hit_count);
     }
+    if (list->has_own_exceptions) blm_review_addresses(list, BLM_IPV6, addresses, hits, hit_count);
     return hit_count;
 }

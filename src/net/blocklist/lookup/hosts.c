@@ -1,7 +1,7 @@
 /* Lookups of names and URLs. The keys that could match one are all pieces of ".host/path?query":
  * "host" for an exact entry, ".suffix" for a wildcard, and "suffix/prefix" for a URL. They are
  * queued across items, so that the filter sees batches. */
-#include "net/blocklist/canonical.h"
+#include "net/blocklist/holders.h"
 #include "net/blocklist/lookup/subdomains.h"
 #include "net/blocklist/lookup/tally.h"
 #include "support/xxh3.h"
@@ -195,6 +195,7 @@ size_t blm_lookup_targets(const bloomline_blocklist *list, const struct blm_targ
         run_queue(&queue);
         hit_count += blm_tally_emit(&queue.tally, first, hits + hit_count);
     }
+    if (list->has_own_exceptions) blm_review_targets(list, targets, hits, hit_count);
     return hit_count;
 }
 
@@ -241,5 +242,7 @@ size_t blm_lookup_texts(const bloomline_blocklist *list, const void *const *text
         run_queue(&queue);
         hit_count += blm_tally_emit(&queue.tally, first, hits + hit_count);
     }
+    if (list->has_own_exceptions && !blm_review_texts(list, texts, sizes, hits, hit_count))
+        return SIZE_MAX;
     return hit_count;
 }

@@ -113,6 +113,8 @@ bool blm_take_adblock_rule(struct blm_reading *reading, struct blm_text text,
     reading->sense.allows = blm_take_prefix(&text, "@@");
     uint8_t rule = BLM_RULE_ADBLOCK | (reading->sense.allows ? BLM_RULE_EXCEPTION : 0);
     const size_t dollar = blm_find_last(text, '$');
+    reading->means_to_block |=
+        !reading->sense.allows && !blm_mentions(blm_from(text, dollar), "badfilter");
     if (dollar < text.size && !parse_options(blm_from(text, dollar + 1), &rule)) {
         *objection = HAS_OPTIONS;
         return true;
@@ -120,7 +122,6 @@ bool blm_take_adblock_rule(struct blm_reading *reading, struct blm_text text,
     /* What an allow list holds, no other list can undo. */
     const bool is_beyond_rules = blm_is_allow_list(reading) && !(rule & BLM_RULE_CANCELS);
     reading->sense.rule = is_beyond_rules ? rule & BLM_RULE_ALL : rule;
-    reading->builder->rules_seen |= reading->sense.rule;
     *objection = take_pattern(reading, blm_head(text, dollar));
     return true;
 }

@@ -27,8 +27,10 @@ bool blm_is_private(struct blm_address address) {
 }
 
 static bool watches_for_private(const struct blm_reading *reading) {
+    const uint16_t set = reading->sense.set;
     return !(blm_origin(reading) & BLM_ORIGIN_ALLOWS) &&
-           !(reading->warnings_given >> BLM_WARN_PRIVATE & 1);
+           !(reading->warnings_given >> BLM_WARN_PRIVATE & 1) &&
+           !(set && blm_set_numbered(reading, set)->is_named_to_allow);
 }
 
 static size_t digits_in(uint32_t octet) {
@@ -47,6 +49,10 @@ void blm_take_ipv4(struct blm_reading *reading, uint32_t address, struct blm_tex
                                  blm_ipv4_payload(blm_origin(reading), reading->sense.rule)));
 }
 
+static bool is_ranked(const struct blm_reading *reading) {
+    return reading->sense.precedence || reading->sense.set;
+}
+
 static void take_range(struct blm_reading *reading, enum blm_family family, blm_u128 first,
                        blm_u128 last, struct blm_text text) {
     /* Lists of bogons hold ::ffff:0:0/96, and do not mean all of IPv4 by it. */
@@ -55,10 +61,16 @@ static void take_range(struct blm_reading *reading, enum blm_family family, blm_
         first = (uint32_t)first;
         last = (uint32_t)last;
     }
+    if (first == 0 && last == blm_last_address(family) && !blm_is_allow_list(reading)) {
+        /* As an exception, it says what the list does with the rest. */
+        reading->means_to_block = true;
+        if (!reading->sense.allows) blm_skip(reading, "an entry for every address", text);
+        if (!reading->sense.allows || reading->sense.precedence == BLM_FIRST_WINS) return;
+    }
     if (watches_for_private(reading) && reaches_private(family, first, last))
         blm_warn(reading, BLM_WARN_PRIVATE, text);
     const struct blm_range range = {first, last, blm_origin(reading), reading->sense.rule};
-    const bool is_held = reading->sense.precedence && blm_rank_range(reading, family, range);
+    const bool is_held = is_ranked(reading) && blm_rank_range(reading, family, range);
     if (reading->status == BLOOMLINE_OK)
         blm_count_entry(reading, is_held ? BLOOMLINE_OK
                                          : blm_builder_add_range(reading->builder, family, range));
@@ -100,7 +112,7 @@ bool blm_take_addresses(struct blm_reading *reading, struct blm_text text,
     if (!blm_parse_address(blm_trim(blm_head(text, split)), &first)) return false;
 
     if (split == text.size) {
-        if (first.family == BLM_IPV4 && !reading->sense.precedence)
+        if (first.family == BLM_IPV4 && !is_ranked(reading))
             blm_take_ipv4(reading, (uint32_t)first.value, text);
         else
             take_range(reading, first.family, first.value, first.value, text);

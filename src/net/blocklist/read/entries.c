@@ -12,6 +12,20 @@ static bool refuse_row(struct blm_reading *reading, struct blm_text text,
     return reading->starts_like_csv && blm_has_any(text, ",;");
 }
 
+/* MD5, SHA-1 and the sizes of SHA-2. */
+bool blm_is_file_hash(struct blm_text text) {
+    const size_t size = text.size;
+    return (size == 32 || size == 40 || size == 56 || size == 64 || size == 96 || size == 128) &&
+           blm_has_only(text, "0123456789abcdefABCDEF");
+}
+
+static bool pass_file_hash(struct blm_reading *reading, struct blm_text text,
+                           blm_objection *objection) {
+    (void)reading;
+    *objection = blm_passed_over[BLM_FILE_HASH];
+    return blm_is_file_hash(text);
+}
+
 static bool has_scheme(struct blm_text text) {
     return blm_is_letter(text.at[0]) && blm_scheme_size(text);
 }
@@ -49,6 +63,7 @@ static bool take_dnsmasq_rule(struct blm_reading *reading, struct blm_text text,
     struct blm_text names = blm_head(text, blm_find_last(text, '/'));
     const struct blm_text answer = blm_from(text, names.size + 1);
     reading->sense.allows = names_server && blm_equals(answer, "#");
+    if (reading->sense.allows) reading->sense.rule = BLM_RULE_YIELDS;
     *objection = NULL;
     if (names.size == 0 || names.size == text.size)
         *objection = "not a valid dnsmasq rule";
@@ -92,6 +107,8 @@ static const struct {
     const char *name;
     entry_form *take;
 } entry_forms[] = {{"addresses", blm_take_addresses},
+                   {NULL, pass_file_hash},
+                   {"regular expressions", blm_take_regex_entry},
                    {NULL, refuse_row},
                    {NULL, refuse_cosmetic_rule},
                    {"dnsmasq rules", take_dnsmasq_rule},
@@ -139,5 +156,5 @@ blm_objection blm_judge_intel_type(struct blm_text field) {
     if (!blm_take_prefix(&field, "Intel::") || blm_starts_with(field, "IN_") ||
         blm_is_word_in(field, "ADDR SUBNET DOMAIN URL"))
         return NULL;
-    return "a Zeek indicator that is no address, name or URL";
+    return blm_passed_over[BLM_OTHER_INDICATOR];
 }

@@ -1,5 +1,6 @@
 /* Adds a whole list to a builder, or none of it: cuts it into lines, and judges the outcome. */
 #include <errno.h>
+#include <inttypes.h>
 
 #include "net/blocklist/read/reading.h"
 #include "support/encoding.h"
@@ -12,8 +13,7 @@ struct lines {
     struct blm_forms *forms;
     struct blm_columns *columns; /* or NULL */
     bool takes_shortcut;         /* a line that is only an address is that entry */
-    bool has_text;
-    bool after_cr; /* the last line ended in CR, which an LF may complete */
+    bool after_cr;               /* the last line ended in CR, which an LF may complete */
 };
 
 static struct blm_text without_bom(struct blm_text text) {
@@ -63,7 +63,7 @@ static void read_line(struct lines *lines, struct blm_text line) {
     line = without_bom(line);
     const struct blm_text trimmed = blm_trim(line);
     const bool is_first_to_skip = !reading->skip_count && !reading->entry_count;
-    lines->has_text |= trimmed.size > 0;
+    reading->has_text |= trimmed.size > 0;
     if (lines->columns)
         blm_columns_read_line(lines->columns, line);
     else
@@ -119,11 +119,10 @@ static void read_lines(struct lines *lines, FILE *stream, struct blm_vector *buf
     }
 }
 
-/* Returns whether the list has any text. */
-static bool read_as_lines(struct blm_reading *reading, FILE *stream, struct blm_vector *buffer,
+static void read_as_lines(struct blm_reading *reading, FILE *stream, struct blm_vector *buffer,
                           bool has_more) {
     struct lines lines = {.reading = reading, .forms = blm_forms_start(reading)};
-    if (!blm_allocated(reading, lines.forms)) return false;
+    if (!blm_allocated(reading, lines.forms)) return;
     if (reading->options.column_count) {
         lines.columns = blm_columns_start(reading, lines.forms);
         blm_allocated(reading, lines.columns);
@@ -131,7 +130,6 @@ static bool read_as_lines(struct blm_reading *reading, FILE *stream, struct blm_
     read_lines(&lines, stream, buffer, has_more);
     blm_forms_finish(lines.forms);
     if (lines.columns) blm_columns_finish(lines.columns);
-    return lines.has_text;
 }
 
 static void read_as_document(struct blm_reading *reading, FILE *stream, struct blm_vector *buffer,
@@ -141,19 +139,28 @@ static void read_as_document(struct blm_reading *reading, FILE *stream, struct b
     if (buffer->size > BLM_MAX_JSON_DOCUMENT)
         blm_refuse(reading, BLOOMLINE_ERROR_LIMIT,
                    "a JSON document is at most 256 MiB; convert it to JSON lines");
+    reading->has_text = true;
     blm_read_json_document(reading, without_bom(blm_text_in(buffer)));
 }
 
-static void judge(struct blm_reading *reading, bool has_text) {
+static void judge(struct blm_reading *reading) {
     const uint64_t flags = reading->options.flags;
     const struct blm_text nothing = blm_text_of("");
     reading->line = 0;
     if (reading->entry_count == 0) {
-        if (flags & BLOOMLINE_LIST_MAY_BE_EMPTY ? blm_has_unread_text(reading) : has_text)
+        if (flags & BLOOMLINE_LIST_MAY_BE_EMPTY ? blm_has_unread_text(reading) : reading->has_text)
             blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "no entries found");
         blm_warn(reading, BLM_WARN_EMPTY, nothing);
     } else if (reading->skip_count > reading->entry_count) {
         blm_warn(reading, BLM_WARN_MOSTLY_SKIPPED, nothing);
+    }
+    if (reading->entry_count < reading->options.fewest_entries) {
+        char reason[128];
+        snprintf(reason, sizeof reason,
+                 "only %" PRIu64 " entries, where at least %" PRIu64
+                 " are expected; is the list cut short?",
+                 reading->entry_count, reading->options.fewest_entries);
+        blm_refuse(reading, BLOOMLINE_ERROR_TRUNCATED, reason);
     }
     if (reading->row_like_count > blm_max(1, reading->entry_count / 2))
         blm_warn(reading, BLM_WARN_ROWS_AS_URLS, nothing);
@@ -161,50 +168,68 @@ static void judge(struct blm_reading *reading, bool has_text) {
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "entries were skipped, and reading is strict");
 }
 
-static void read_stream(struct blm_reading *reading, FILE *stream) {
+static void read_stream(struct blm_reading *reading, void *stream) {
     struct blm_vector buffer = {0};
     const bool has_more = read_more(reading, stream, &buffer);
     const char *foreign = foreign_format(blm_text_in(&buffer));
-    bool has_text = true;
     if (foreign)
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, foreign);
     else if (blm_starts_json_document(without_bom(blm_text_in(&buffer))))
         read_as_document(reading, stream, &buffer, has_more);
     else
-        has_text = read_as_lines(reading, stream, &buffer, has_more);
-    blm_settle_ranked(reading);
-    judge(reading, has_text);
+        read_as_lines(reading, stream, &buffer, has_more);
     free(buffer.data);
-    free(reading->refanged.data);
-    free(reading->ranked.data);
 }
 
 static bool read_options(bloomline_list_options *ours, const bloomline_list_options *theirs) {
-    if (!blm_struct_read(ours, sizeof *ours, theirs) ||
-        (ours->flags &
-         ~(uint64_t)(BLOOMLINE_LIST_ALLOW | BLOOMLINE_LIST_STRICT | BLOOMLINE_LIST_MAY_BE_EMPTY)))
-        return false;
+    const uint64_t known = BLOOMLINE_LIST_ALLOW | BLOOMLINE_LIST_STRICT |
+                           BLOOMLINE_LIST_MAY_BE_EMPTY | BLOOMLINE_LIST_SUBDOMAINS |
+                           BLOOMLINE_LIST_SHARE_EXCEPTIONS;
+    if (!blm_struct_read(ours, sizeof *ours, theirs) || (ours->flags & ~known)) return false;
     for (size_t i = 0; i < ours->column_count; i++)
         if (!ours->columns || !ours->columns[i] || !ours->columns[i][0]) return false;
     return true;
 }
 
-bloomline_status bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder,
-                                                const char *name, FILE *stream,
-                                                const bloomline_list_options *options) {
+static bool keeps_exceptions(const struct blm_reading *reading) {
+    if (!reading->facts.allows || blm_is_allow_list(reading)) return false;
+    if (reading->options.flags & BLOOMLINE_LIST_SHARE_EXCEPTIONS) return reading->never_shares;
+    return reading->facts.blocks || reading->means_to_block;
+}
+
+static void record_list(struct blm_reading *reading) {
+    struct blm_vector *arrays = reading->builder->arrays;
+    struct blm_list *facts = &reading->facts;
+    facts->entry_count = reading->entry_count;
+    facts->keeps_exceptions = keeps_exceptions(reading);
+    blm_allocated(reading, blm_vector_append(&arrays[BLM_LIST_ARRAY], facts, sizeof *facts) &&
+                               blm_vector_append(&arrays[BLM_LIST_NAME_ARRAY], reading->name,
+                                                 strlen(reading->name) + 1));
+}
+
+bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *name,
+                              const bloomline_list_options *options,
+                              void (*read)(struct blm_reading *reading, void *source),
+                              void *source) {
     struct blm_reading reading = {.builder = builder, .name = name};
-    if (!builder || !name || !stream || !read_options(&reading.options, options))
+    if (!builder || !name || !source || !read_options(&reading.options, options))
         return BLOOMLINE_ERROR_ARGUMENT;
     const bloomline_blocklist_builder before = *builder;
     reading.list_origin = (uint16_t)builder->list_count;
     if (reading.options.flags & BLOOMLINE_LIST_ALLOW) reading.list_origin |= BLM_ORIGIN_ALLOWS;
+    reading.first_text_record =
+        builder->arrays[BLM_RECORD_ARRAYS + BLM_TEXT_TABLE].size / sizeof(uint64_t);
 
     if (builder->list_count == BLM_MAX_LISTS)
         blm_refuse(&reading, BLOOMLINE_ERROR_LIMIT, "a blocklist holds at most 32768 lists");
-    else if (!blm_vector_append(&builder->arrays[BLM_LIST_NAME_ARRAY], name, strlen(name) + 1))
-        reading.status = BLOOMLINE_ERROR_MEMORY;
     else
-        read_stream(&reading, stream);
+        read(&reading, source);
+    blm_settle_ranked(&reading);
+    judge(&reading);
+    if (reading.status == BLOOMLINE_OK) record_list(&reading);
+    free(reading.refanged.data);
+    free(reading.ranked.data);
+    free(reading.sets.data);
 
     if (reading.status == BLOOMLINE_OK) {
         builder->list_count++;
@@ -212,8 +237,15 @@ bloomline_status bloomline_blocklist_add_stream(bloomline_blocklist_builder *bui
         builder->entry_count += reading.entry_count;
     } else {
         for (size_t i = 0; i < BLM_ARRAYS; i++) builder->arrays[i].size = before.arrays[i].size;
+        builder->rules_seen = before.rules_seen;
     }
     return reading.status;
+}
+
+bloomline_status bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder,
+                                                const char *name, FILE *stream,
+                                                const bloomline_list_options *options) {
+    return blm_add_list(builder, name, options, read_stream, stream);
 }
 
 static bloomline_status add_and_close(bloomline_blocklist_builder *builder, const char *name,

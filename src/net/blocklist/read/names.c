@@ -95,6 +95,16 @@ static bool has_only_name_bytes(struct blm_text name, bool or_unicode) {
     return true;
 }
 
+/* A last label may start with a digit, as those of tunnels do, but not be a number or follow some.
+ */
+static bool looks_like_address(struct blm_text host) {
+    const size_t dot = blm_find_last(host, '.');
+    const struct blm_text last = blm_from(host, dot == host.size ? 0 : dot + 1);
+    return blm_is_digit(blm_first_of(last)) &&
+           (blm_has_only(last, "0123456789-") ||
+            blm_has_only(blm_head(host, host.size - last.size), "0123456789.-"));
+}
+
 blm_objection blm_take_name(struct blm_reading *reading, struct blm_text name,
                             enum blm_reach reach) {
     blm_objection objection;
@@ -112,9 +122,7 @@ blm_objection blm_take_name(struct blm_reading *reading, struct blm_text name,
         return objection;
     }
     if (!has_only_name_bytes(host, false)) return "not a valid international name in UTF-8";
-    const size_t last_dot = blm_find_last(host, '.');
-    if (host.size && blm_is_digit(host.at[last_dot == host.size ? 0 : last_dot + 1]))
-        return "not a valid address or range";
+    if (looks_like_address(host)) return "not a valid address or range";
     return take_form(reading, &form, reach);
 }
 
@@ -155,7 +163,28 @@ blm_objection blm_take_marked_name(struct blm_reading *reading, struct blm_text 
     if (blm_has(host, '*')) return BLM_ADBLOCK_PATTERN;
     if (reach == BLM_NAME_ALONE && !blm_has_any(host, ".:\xE3\xEF")) /* two start wide dots */
         return "a single word, not a domain name";
+    if (reach == BLM_NAME_ALONE && (reading->options.flags & BLOOMLINE_LIST_SUBDOMAINS))
+        reach = BLM_WITH_SUBDOMAINS;
     return blm_take_name(reading, host, reach);
+}
+
+void blm_widen_bare_names(struct blm_reading *reading) {
+    reading->options.flags |= BLOOMLINE_LIST_SUBDOMAINS;
+    struct blm_vector *records = &reading->builder->arrays[BLM_RECORD_ARRAYS + BLM_TEXT_TABLE];
+    const size_t count = records->size / sizeof(uint64_t);
+    for (size_t i = reading->first_text_record; i < count && !reading->status; i++) {
+        struct blm_key key;
+        const struct blm_text name =
+            blm_record_key(reading->builder, ((uint64_t *)records->data)[i], &key);
+        if (name.at[0] == '.' || blm_has(name, '/') || key.rule || key.host_depth > BLM_MAX_DEPTH)
+            continue;
+        char wildcard[1 + BLM_MAX_ENTRY_HOST] = ".";
+        memcpy(wildcard + 1, name.at, key.size++);
+        reading->status = blm_builder_add_key(reading->builder, BLM_TEXT_TABLE, key, wildcard);
+        if (reading->status != BLOOMLINE_OK) return;
+        records->size -= sizeof(uint64_t);
+        ((uint64_t *)records->data)[i] = ((uint64_t *)records->data)[count];
+    }
 }
 
 bool blm_is_own_name(struct blm_text name) {

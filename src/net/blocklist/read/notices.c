@@ -1,6 +1,12 @@
 /* Telling the caller what was read, what was skipped, and why. */
 #include "net/blocklist/read/reading.h"
 
+const char *const blm_passed_over[] = {
+    [BLM_OTHER_INDICATOR] = "an indicator that is no address, name or URL",
+    [BLM_FILE_HASH] = "a file's hash",
+    [BLM_EXPIRES] = "a member with a timeout, which a blocklist would keep for ever",
+    [BLM_NOT_TO_BLOCK] = "an indicator that is withdrawn, or not meant for blocking"};
+
 static void notify(const struct blm_reading *reading, bloomline_notice_kind kind,
                    const char *reason, struct blm_text text) {
     const bloomline_notice notice = {kind,   reading->name, reading->line,
@@ -11,6 +17,8 @@ static void notify(const struct blm_reading *reading, bloomline_notice_kind kind
 
 void blm_skip(struct blm_reading *reading, const char *reason, struct blm_text text) {
     reading->skip_count++;
+    for (size_t i = 0; i < BLM_PASSED_OVER_KINDS; i++)
+        reading->passed_count += reason == blm_passed_over[i];
     notify(reading, BLOOMLINE_NOTICE_SKIP, reason, text);
 }
 
@@ -30,7 +38,9 @@ void blm_warn(struct blm_reading *reading, enum blm_warning warning, struct blm_
         [BLM_WARN_HOSTS_ADDRESSES] =
             "the names of these hosts lines are taken, and not their addresses",
         [BLM_WARN_ALLOWING_SET] =
-            "this set is named like one that allows, but its members are blocked",
+            "this set is named like one that allows, so its members are the list's exceptions",
+        [BLM_WARN_ZONE_NAME] =
+            "no $ORIGIN names the zone, so this is taken off the end of its absolute names",
         [BLM_WARN_ROWS_AS_URLS] = "most URLs hold a delimiter; if this is CSV, choose its column",
         [BLM_WARN_ROW_AS_COMMENT] = "rows that start with #, ; or ! are read as comments"};
     if (reading->warnings_given >> warning & 1) return;

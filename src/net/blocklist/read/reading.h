@@ -23,7 +23,8 @@ enum blm_warning {
     BLM_WARN_CSV_TAIL,
     BLM_WARN_ADDRESS_TABLE,
     BLM_WARN_HOSTS_ADDRESSES,
-    BLM_WARN_ALLOWING_SET
+    BLM_WARN_ALLOWING_SET,
+    BLM_WARN_ZONE_NAME
 };
 
 /* Which of two rules on one address wins in the list's own program, where that is not "allow". */
@@ -35,6 +36,15 @@ struct blm_sense {
     bool allows;
     uint8_t rule; /* BLM_RULE_* */
     enum blm_precedence precedence;
+    uint16_t set; /* the number of a firewall's set, or 0. In a set, `allows` cuts a hole. */
+};
+
+struct blm_set {
+    uint64_t hash;            /* of its name */
+    uint16_t number, part_of; /* from 1; the second for a variable that a set takes in */
+    int netmask;
+    bool has_timeout, has_holes;
+    bool is_named_to_allow, is_accepted, is_dropped; /* the last two by a rule */
 };
 
 struct blm_reading {
@@ -46,8 +56,14 @@ struct blm_reading {
     bloomline_status status; /* the first failure, which ends the reading */
     uint64_t line;
     uint64_t entry_count, skip_count;
+    uint64_t passed_count; /* the skips that were understood */
+    struct blm_list facts;
+    size_t first_text_record;
+    bool means_to_block;     /* so it is no list of exceptions, even if it gives only those */
+    bool never_shares;       /* its exceptions would undo its own entries */
     uint64_t row_like_count; /* lines that were taken as URLs, and could be rows of CSV */
     unsigned warnings_given;
+    bool has_text;
     bool is_adblock, has_adblock_header;
     bool starts_like_csv; /* so a comma in a URL may be a delimiter */
     bool has_range_columns;
@@ -56,6 +72,7 @@ struct blm_reading {
     char forms[BLM_FORMS_TEXT_SIZE];
     struct blm_vector refanged;
     struct blm_vector ranked; /* see precedence.c */
+    struct blm_vector sets;
 };
 
 BLM_INLINE bool blm_is_allow_list(const struct blm_reading *reading) {
@@ -68,7 +85,8 @@ BLM_INLINE uint16_t blm_origin(const struct blm_reading *reading) {
 
 /* A list without entries is empty today, and not in a form that we miss, unless this holds. */
 BLM_INLINE bool blm_has_unread_text(const struct blm_reading *reading) {
-    return reading->skip_count > reading->skipped_header;
+    return reading->skip_count - reading->passed_count >
+           reading->skipped_header + reading->passed_count;
 }
 
 /* Passes on whether an allocation worked, and fails the reading if not. */
@@ -90,7 +108,19 @@ typedef const char *blm_objection;
 #define BLM_NAME_TOO_LONG "a name of over 253 bytes"
 #define BLM_NOT_AN_ADDRESS "not a valid address, prefix or range"
 
+/* ---- list.c ---- */
+
+/* Has `read` take the entries of a new list, and adds all of them or none. */
+bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *name,
+                              const bloomline_list_options *options,
+                              void (*read)(struct blm_reading *reading, void *source),
+                              void *source);
+
 /* ---- notices.c ---- */
+
+/* Objections to what is well understood. A list of nothing else is empty today, and not faulty. */
+enum { BLM_OTHER_INDICATOR, BLM_FILE_HASH, BLM_EXPIRES, BLM_NOT_TO_BLOCK, BLM_PASSED_OVER_KINDS };
+extern const char *const blm_passed_over[BLM_PASSED_OVER_KINDS];
 
 void blm_skip(struct blm_reading *reading, const char *reason, struct blm_text text);
 void blm_warn(struct blm_reading *reading, enum blm_warning warning, struct blm_text text);
@@ -109,6 +139,11 @@ BLM_INLINE void blm_skip_if(struct blm_reading *reading, blm_objection objection
 /* Takes what the builder said to an entry. */
 BLM_INLINE void blm_count_entry(struct blm_reading *reading, bloomline_status status) {
     if (reading->sense.form != reading->last_form) blm_note_form(reading);
+    reading->builder->rules_seen |= reading->sense.rule;
+    if (!reading->sense.set)
+        *(blm_origin(reading) & BLM_ORIGIN_ALLOWS || reading->sense.rule & BLM_RULE_CANCELS
+              ? &reading->facts.allows
+              : &reading->facts.blocks) = true;
     if (status == BLOOMLINE_OK)
         reading->entry_count++;
     else if (status == BLOOMLINE_ERROR_LIMIT)
@@ -119,11 +154,20 @@ BLM_INLINE void blm_count_entry(struct blm_reading *reading, bloomline_status st
 
 /* ---- precedence.c ---- */
 
-/* Remembers a prefix under sense.precedence. Returns true if it allows, and so is held back. */
+/* Remembers a range under sense.precedence or in sense.set. Returns true if it is held back. */
 bool blm_rank_range(struct blm_reading *reading, enum blm_family family, struct blm_range range);
 
-/* Allows the parts of the held prefixes where no block rule wins. */
+/* Takes the parts of the held ranges where they win. */
 void blm_settle_ranked(struct blm_reading *reading);
+
+/* ---- sets.c ---- */
+
+/* Finds or starts a set. It lasts until the next call, and is NULL after a failure. */
+struct blm_set *blm_set_named(struct blm_reading *reading, struct blm_text name);
+
+BLM_INLINE struct blm_set *blm_set_numbered(const struct blm_reading *reading, uint16_t number) {
+    return (struct blm_set *)reading->sets.data + (number - 1);
+}
 
 /* ---- addresses.c ---- */
 
@@ -164,6 +208,9 @@ blm_objection blm_take_url(struct blm_reading *reading, struct blm_text url);
 /* "name", "*.name", ".name" or "*.*.name". */
 blm_objection blm_take_marked_name(struct blm_reading *reading, struct blm_text host);
 
+/* Makes the bare names of this list, before and after, stand for their subdomains too. */
+void blm_widen_bare_names(struct blm_reading *reading);
+
 /* The names that a hosts file or a zone gives the machine itself. */
 bool blm_is_own_name(struct blm_text name);
 
@@ -180,7 +227,17 @@ bool blm_is_cosmetic_rule(struct blm_text text);
 bool blm_take_adblock_rule(struct blm_reading *reading, struct blm_text text,
                            blm_objection *objection);
 
+/* ---- patterns.c ---- */
+
+blm_objection blm_take_regex(struct blm_reading *reading, struct blm_text pattern);
+
+/* One that stands alone, as in Pi-hole, or between slashes, as in AdGuard. */
+bool blm_take_regex_entry(struct blm_reading *reading, struct blm_text text,
+                          blm_objection *objection);
+
 /* ---- entries.c ---- */
+
+bool blm_is_file_hash(struct blm_text text);
 
 /* One entry of any form, not empty, with nothing around it. */
 blm_objection blm_take_entry(struct blm_reading *reading, struct blm_text text);

@@ -1,7 +1,10 @@
 /* Servers' rules on who may connect: nginx, Apache and hosts.deny. */
 #include "net/blocklist/read/forms/forms.h"
 
-static const char EVERYONE[] = "a rule for every address that no other rule names";
+static blm_objection take_everyone(struct blm_reading *reading) {
+    reading->means_to_block = true;
+    return reading->sense.allows ? NULL : "a rule for every address that no other rule names";
+}
 
 static blm_objection take_nginx_rule(struct blm_reading *reading, struct blm_text rule) {
     const struct blm_text verb = blm_next_word(&rule);
@@ -9,7 +12,7 @@ static blm_objection take_nginx_rule(struct blm_reading *reading, struct blm_tex
     reading->sense.allows = blm_equals(verb, "allow");
     reading->sense.precedence = BLM_FIRST_WINS;
     rule = blm_unwrap(rule);
-    if (blm_equals(rule, "all")) return reading->sense.allows ? NULL : EVERYONE;
+    if (blm_equals(rule, "all")) return take_everyone(reading);
     return blm_take_only_addresses(reading, rule);
 }
 
@@ -35,8 +38,8 @@ static bool read_apache_rule(struct blm_forms *forms, const struct blm_line *lin
         const struct blm_text word = blm_next_word(&rest);
         if (!blm_equals(word, "all"))
             blm_skip_if(forms->reading, blm_take_only_addresses(forms->reading, word), word);
-        else if (!allows)
-            blm_skip(forms->reading, EVERYONE, line->code);
+        else
+            blm_skip_if(forms->reading, take_everyone(forms->reading), line->code);
     }
     return true;
 }
@@ -77,7 +80,7 @@ static size_t find_options(struct blm_text clients) {
 
 static blm_objection take_client(struct blm_reading *reading, struct blm_text client) {
     char octet[sizeof "255.*"];
-    if (blm_equals(client, "ALL")) return reading->sense.allows ? NULL : EVERYONE;
+    if (blm_equals(client, "ALL")) return take_everyone(reading);
     if (blm_take_prefix(&client, ".") || blm_take_prefix(&client, "*."))
         return blm_take_name(reading, client, BLM_SUBDOMAINS_ALONE);
     if (!is_address_pattern(client) && !blm_has_only(client, "0123456789.*"))
@@ -97,6 +100,7 @@ static void read_clients(struct blm_reading *reading, struct blm_text text) {
     reading->sense.precedence = BLM_NARROWEST_WINS;
     while (clients.size) {
         const struct blm_text client = blm_next_part(&clients, " \t,");
+        reading->sense.rule = reading->sense.allows ? BLM_RULE_YIELDS : 0;
         if (blm_equals(client, "EXCEPT"))
             reading->sense.allows = !reading->sense.allows;
         else if (client.size)
@@ -115,6 +119,16 @@ static bool starts_rule(const struct blm_forms *forms, struct blm_text daemons,
            (is_address_pattern(client) || (blm_form_is_seen(forms) && blm_has(client, '.')));
 }
 
+/* In a firewall's rule, the first colon is one of an IPv6 address. */
+static bool has_address_at_colon(struct blm_text text) {
+    while (text.size) {
+        const struct blm_text word = blm_next_part(&text, " \t,{}[=\"'");
+        if (blm_has(word, ':'))
+            return is_address_pattern(blm_head(word, blm_find_any(word, "-;]")));
+    }
+    return false;
+}
+
 bool blm_read_hosts_deny_line(struct blm_forms *forms, const struct blm_line *line) {
     struct blm_text text = line->code, clients = text;
     if (!forms->is_open) {
@@ -123,7 +137,7 @@ bool blm_read_hosts_deny_line(struct blm_forms *forms, const struct blm_line *li
             !blm_starts_with(text, "sshd:"))
             return false;
         const struct blm_text daemons = blm_trim(blm_next_part(&clients, ":"));
-        if (!blm_is_letter(blm_first_of(daemons)) || is_address_pattern(line->first) ||
+        if (!blm_is_letter(blm_first_of(daemons)) || has_address_at_colon(text) ||
             blm_first_of(clients) == '/' || !starts_rule(forms, daemons, clients))
             return false;
     }

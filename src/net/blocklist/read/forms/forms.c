@@ -68,6 +68,13 @@ static bool refuse_json(struct blm_forms *forms, const struct blm_line *line) {
            blm_line_read(forms, line, "looks like JSON, but no column of it is chosen");
 }
 
+/* A file's name or a remark may follow it. */
+static bool pass_file_hash(struct blm_forms *forms, const struct blm_line *line) {
+    return line->first.size >= 32 &&
+           blm_is_file_hash(blm_head(line->first, blm_find(line->first, ';'))) &&
+           blm_line_read(forms, line, blm_passed_over[BLM_FILE_HASH]);
+}
+
 /* The first that knows a line reads it, and the last knows every line. */
 static const struct {
     const char *name;
@@ -75,6 +82,9 @@ static const struct {
 } rows[] = {{"P2P ranges", blm_read_p2p_range},
             {NULL, read_comment},
             {NULL, refuse_json},
+            {NULL, pass_file_hash},
+            {"Clash or Surge rules", blm_read_proxy_rule},
+            {"RIR delegations", blm_read_delegation},
             {"start and end columns", blm_read_range_columns},
             {"Zeek intel", blm_read_zeek_intel_line},
             {"RPZ records", blm_read_rpz_record},
@@ -85,8 +95,11 @@ static const struct {
             {"ipset members", blm_read_ipset_line},
             {"nft sets", blm_read_nft_line},
             {"RouterOS lists", blm_read_routeros_line},
+            {"SmartDNS rules", blm_read_smartdns_rule},
+            {"v2ray rules", blm_read_v2ray_rule},
             {"hosts.deny rules", blm_read_hosts_deny_line},
             {"Tor exit addresses", blm_read_tor_exit_line},
+            {"a Suricata dataset", blm_read_dataset_line},
             {NULL, read_single_entry}};
 
 _Static_assert(sizeof rows / sizeof *rows <= 32, "each has a bit in blm_forms.seen");
@@ -130,6 +143,7 @@ bool blm_forms_are_open(const struct blm_forms *forms) {
 }
 
 void blm_forms_finish(struct blm_forms *forms) {
+    blm_release_absolute_rules(forms);
     blm_release_name(forms);
     blm_release_hosts_lines(forms);
     forms->reading->line = forms->opened_at;
@@ -137,6 +151,7 @@ void blm_forms_finish(struct blm_forms *forms) {
         blm_refuse(forms->reading, BLOOMLINE_ERROR_INPUT,
                    "what opens in this line is never closed; is the list cut short?");
     free(forms->joined.data);
+    free(forms->zone.absolute.data);
     free(forms->hosts.lines.data);
     free(forms);
 }

@@ -43,6 +43,7 @@ struct blm_forms {
         struct blm_name apex, origin;
         size_t parentheses;
         bool has_soa;
+        struct blm_vector absolute; /* rules that wait for the zone's name */
     } zone;
     struct {
         enum { BLM_HOSTS_UNDECIDED, BLM_HOSTS_FILE, BLM_HOSTS_TABLE } layout;
@@ -50,7 +51,11 @@ struct blm_forms {
         size_t count, tab_count, public_count, distinct_count;
         blm_u128 distinct[3];
     } hosts;
-    int ipset_netmask;
+    struct {
+        uint16_t set;
+        size_t open_braces; /* of a chain or a rule */
+    } nft;
+    bool is_in_payload, has_transparent_zone;
     enum { BLM_ROUTEROS_UNKNOWN, BLM_ROUTEROS_LIST, BLM_ROUTEROS_DNS, BLM_ROUTEROS_OTHER } menu;
 };
 
@@ -82,14 +87,6 @@ static inline bool blm_join_lines(struct blm_forms *forms, struct blm_text *text
 
 #define BLM_CONDITIONAL_MEMBER "a member with a port, an interface or another condition"
 
-/* A firewall's set does not say what the rules do with it, so every member blocks. */
-static inline void blm_note_set_name(struct blm_reading *reading, struct blm_text name) {
-    if (!blm_is_allow_list(reading) &&
-        (blm_mentions(name, "allow") || blm_mentions(name, "white") ||
-         blm_mentions(name, "trusted")))
-        blm_warn(reading, BLM_WARN_ALLOWING_SET, name);
-}
-
 blm_line_form blm_read_p2p_range, blm_read_range_columns;         /* ranges.c */
 blm_line_form blm_read_rpz_record;                                /* rpz.c */
 blm_line_form blm_read_unbound_line, blm_read_bind_zone;          /* resolvers.c */
@@ -98,11 +95,19 @@ blm_line_form blm_read_nft_line;                                  /* nft.c */
 blm_line_form blm_read_routeros_line;                             /* routeros.c */
 blm_line_form blm_read_web_server_rule, blm_read_hosts_deny_line; /* access.c */
 blm_line_form blm_read_tor_exit_line, blm_read_zeek_intel_line;   /* reports.c */
+blm_line_form blm_read_smartdns_rule;                             /* resolvers.c */
+blm_line_form blm_read_delegation, blm_read_dataset_line;         /* reports.c */
+blm_line_form blm_read_proxy_rule, blm_read_v2ray_rule;           /* proxies.c */
 blm_line_form blm_read_hosts_line;                                /* hosts.c */
+
+/* These two forms look like tables, but no column of theirs holds whole entries. */
+bool blm_is_proxy_rule(struct blm_text rule);
+bool blm_is_delegation(struct blm_text line);
 
 /* ---- For the end of the list ---- */
 
 void blm_release_hosts_lines(struct blm_forms *forms);
+void blm_release_absolute_rules(struct blm_forms *forms);
 
 /* ---- held_name.c ---- */
 

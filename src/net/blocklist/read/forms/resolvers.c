@@ -14,12 +14,11 @@ static blm_objection take_local_zone(struct blm_forms *forms, struct blm_text re
     const struct blm_text name = next_name(&rest), type = next_name(&rest);
     struct blm_reading *reading = forms->reading;
     if (blm_is_own_name(name)) return NULL;
-    if (blm_is_word_in(type, "transparent typetransparent")) {
-        reading->sense.allows = true;
-        blm_hold_name(forms, name, BLM_WITH_SUBDOMAINS);
-        return NULL;
-    }
-    reading->sense.allows = blm_equals(type, "always_transparent");
+    /* A transparent zone answers with its data, and lets every other name resolve. */
+    const bool has_data = blm_is_word_in(type, "transparent typetransparent");
+    forms->has_transparent_zone |= has_data;
+    reading->sense.allows = has_data || blm_equals(type, "always_transparent");
+    if (reading->sense.allows) reading->sense.rule = BLM_RULE_YIELDS;
     if (!reading->sense.allows &&
         !blm_is_word_in(type, "always_null always_nxdomain always_nodata always_refuse always_deny "
                               "static refuse deny redirect inform_deny inform_redirect"))
@@ -27,12 +26,9 @@ static blm_objection take_local_zone(struct blm_forms *forms, struct blm_text re
     return blm_take_name(reading, name, BLM_WITH_SUBDOMAINS);
 }
 
-/* A transparent zone is an exception, unless it is there to hold the data that follows it. */
 static blm_objection take_local_data(struct blm_forms *forms, struct blm_text rest) {
     const struct blm_text name = next_name(&rest);
-    struct blm_text labels = name;
-    if (forms->held.sense.allows && blm_take_parent(&labels, blm_name_text(&forms->held.name)))
-        forms->held.reach = 0;
+    forms->reading->never_shares |= forms->has_transparent_zone;
     return blm_is_own_name(name) ? NULL : blm_take_name(forms->reading, name, BLM_NAME_ALONE);
 }
 
@@ -56,4 +52,25 @@ bool blm_read_bind_zone(struct blm_forms *forms, const struct blm_line *line) {
     const struct blm_text name = next_name(&rest);
     return blm_is_own_name(name) ||
            blm_line_read(forms, line, blm_take_name(forms->reading, name, BLM_WITH_SUBDOMAINS));
+}
+
+/* "address /name/answer", or "domain-rules /name/ -address answer". "-" is no answer of its own. */
+bool blm_read_smartdns_rule(struct blm_forms *forms, const struct blm_line *line) {
+    struct blm_reading *reading = forms->reading;
+    if (blm_first_of(line->rest) != '/' || !blm_is_word_in(line->first, "address domain-rules"))
+        return false;
+    struct blm_text rest = blm_from(line->whole, blm_find(line->whole, '/') + 1);
+    struct blm_text name = blm_next_part(&rest, "/");
+    if (!blm_equals(line->first, "address"))
+        while (rest.size && !blm_is_word_in(blm_next_word(&rest), "-a -address --address")) {
+        }
+    const struct blm_text answer = blm_next_word(&rest);
+    if (answer.size == 0 || blm_is_word_in(answer, "#4 #6 -4 -6"))
+        return blm_line_read(forms, line, "a SmartDNS rule that does not block every answer");
+    reading->sense.allows = blm_equals(answer, "-");
+    if (reading->sense.allows) reading->sense.rule = BLM_RULE_YIELDS;
+    enum blm_reach reach = BLM_WITH_SUBDOMAINS;
+    if (blm_take_prefix(&name, "-.")) reach = BLM_NAME_ALONE;
+    if (blm_take_prefix(&name, "*.")) reach = BLM_SUBDOMAINS_ALONE;
+    return blm_line_read(forms, line, blm_take_name(reading, name, reach));
 }

@@ -19,13 +19,16 @@ static void read_routeros_argument(struct routeros_item *item, struct blm_text a
 
 static blm_objection take_routeros_item(struct blm_forms *forms, const struct routeros_item *item) {
     struct blm_reading *reading = forms->reading;
+    reading->sense.allows = false;
     if (item->is_disabled) return "a RouterOS item that is disabled";
     if (forms->menu == BLM_ROUTEROS_DNS && item->name.size && !item->forwards)
         return blm_take_name(reading, item->name,
                              item->has_subdomains ? BLM_WITH_SUBDOMAINS : BLM_NAME_ALONE);
     if (forms->menu > BLM_ROUTEROS_LIST || item->address.size == 0)
         return "a RouterOS item that lists no address or name";
-    blm_note_set_name(reading, item->list);
+    const struct blm_set *set = blm_set_named(reading, item->list);
+    reading->sense.allows = set && set->is_named_to_allow;
+    reading->means_to_block = true;
     return blm_take_name(reading, item->address, BLM_NAME_ALONE);
 }
 

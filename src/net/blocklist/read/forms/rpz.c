@@ -61,23 +61,93 @@ static blm_objection take_reversed_prefix(struct blm_reading *reading, struct bl
     return blm_take_only_addresses(reading, (struct blm_text){text, (size_t)(to - text)});
 }
 
+/* What a record says of its owner. */
+struct policy {
+    uint64_t line;
+    size_t size; /* of the owner's name, which follows a policy that is held */
+    bool allows, is_alias;
+};
+
 static blm_objection take_policy(struct blm_forms *forms, struct blm_text name,
-                                 const struct record *record) {
-    struct blm_text target = blm_equals(record->type, "CNAME") ? record->data : blm_text_of("-");
-    blm_take_suffix(&target, ".");
-    if (blm_equals(target, "rpz-tcp-only")) return "an RPZ rule that only forces TCP";
-    /* Older zones spell an exception as a name's alias to itself. */
-    forms->reading->sense.allows =
-        blm_equals(target, "rpz-passthru") || blm_same_text(target, name);
+                                 struct policy policy) {
+    if (name.size == 0 || blm_is_own_name(name)) return NULL;
+    forms->reading->sense = (struct blm_sense){.form = "RPZ records", .allows = policy.allows};
     if (blm_take_suffix(&name, ".rpz-ip")) return take_reversed_prefix(forms->reading, name);
     if (blm_starts_with(blm_from(name, blm_find_last(name, '.') + 1), "rpz-"))
         return "an RPZ rule on the client or the name server";
-    if (!blm_has(name, '.') && !blm_equals(record->type, "CNAME"))
-        return "a single word, not a domain name";
+    if (!blm_has(name, '.') && !policy.is_alias) return "a single word, not a domain name";
+    if (policy.allows) forms->reading->sense.rule = BLM_RULE_YIELDS;
     const enum blm_reach reach =
         blm_take_prefix(&name, "*.") ? BLM_SUBDOMAINS_ALONE : BLM_NAME_ALONE;
     blm_hold_name(forms, name, reach);
     return NULL;
+}
+
+/* ---- Absolute names in a zone that does not give its own name ---- */
+
+static struct blm_text next_held(struct blm_text *rest, struct policy *policy) {
+    memcpy(policy, rest->at, sizeof *policy);
+    const struct blm_text name = {rest->at + sizeof *policy, policy->size};
+    *rest = blm_from(*rest, sizeof *policy + policy->size);
+    return name;
+}
+
+/* The part of the name from the first of these labels on; empty without one. */
+static struct blm_text from_label(struct blm_text name, const char *labels) {
+    for (struct blm_text rest = name; rest.size; name = rest)
+        if (blm_is_word_in(blm_next_part(&rest, "."), labels)) return name;
+    return blm_head(name, 0);
+}
+
+static struct blm_text parent_of(struct blm_text name) {
+    return blm_from(name, blm_find(name, '.') + 1);
+}
+
+/* The zone's name follows a trigger's label. Or it is the end that all the names share, from "rpz"
+ * on, or whole if a common top-level domain stands before it. Names that share no end are whole. */
+static struct blm_text infer_apex(struct blm_forms *forms, struct blm_text held) {
+    struct policy policy;
+    struct blm_text rest = held, shared = next_held(&rest, &policy);
+    for (rest = held; rest.size;) {
+        struct blm_text name = next_held(&rest, &policy);
+        const struct blm_text trigger =
+            from_label(name, "rpz-ip rpz-nsip rpz-nsdname rpz-client-ip");
+        if (trigger.size) return parent_of(trigger);
+        while (shared.size && !blm_take_parent(&name, shared)) shared = parent_of(shared);
+    }
+    size_t count = 0, subdomains = 0;
+    for (rest = held; shared.size && rest.size; count++) {
+        struct blm_text name = next_held(&rest, &policy);
+        blm_take_parent(&name, shared);
+        if (blm_take_suffix(&name, ".com") || blm_take_suffix(&name, ".net") ||
+            blm_take_suffix(&name, ".org"))
+            return shared;
+        blm_take_prefix(&name, "*.");
+        subdomains += blm_has(name, '.');
+    }
+    const struct blm_text from_rpz = from_label(shared, "rpz");
+    if (from_rpz.size && (from_rpz.size == shared.size || subdomains < count)) return from_rpz;
+    if (blm_mentions(shared, "rpz") || (forms->zone.has_soa && count > 1 && subdomains == count))
+        blm_refuse(forms->reading, BLOOMLINE_ERROR_INPUT,
+                   "the names end in that of the zone, which is not given; add an $ORIGIN line");
+    return blm_head(shared, 0);
+}
+
+void blm_release_absolute_rules(struct blm_forms *forms) {
+    struct blm_reading *reading = forms->reading;
+    struct blm_text rest = blm_text_in(&forms->zone.absolute);
+    if (rest.size == 0) return;
+    reading->line = 0;
+    const struct blm_text apex = infer_apex(forms, rest);
+    if (apex.size) blm_warn(reading, BLM_WARN_ZONE_NAME, apex);
+    while (rest.size) {
+        struct policy policy;
+        const struct blm_text owner = next_held(&rest, &policy);
+        struct blm_text name = owner;
+        blm_take_parent(&name, apex);
+        reading->line = policy.line;
+        blm_skip_if(reading, take_policy(forms, name, policy), owner);
+    }
 }
 
 static blm_objection take_record(struct blm_forms *forms, const struct record *record) {
@@ -88,11 +158,22 @@ static blm_objection take_record(struct blm_forms *forms, const struct record *r
         forms->zone.apex = owner;
         forms->zone.has_soa = true;
     }
+    if (blm_is_word_in(record->type, OF_THE_ZONE)) return NULL;
     struct blm_text name = blm_name_text(&owner);
     blm_take_parent(&name, blm_name_text(&forms->zone.apex));
-    if (name.size == 0 || blm_is_own_name(name) || blm_is_word_in(record->type, OF_THE_ZONE))
-        return NULL;
-    return take_policy(forms, name, record);
+    struct policy policy = {forms->reading->line, name.size, false,
+                            blm_equals(record->type, "CNAME")};
+    struct blm_text target = policy.is_alias ? record->data : blm_text_of("-");
+    blm_take_suffix(&target, ".");
+    if (blm_equals(target, "rpz-tcp-only")) return "an RPZ rule that only forces TCP";
+    /* Older zones spell an exception as a name's alias to itself. */
+    policy.allows = blm_equals(target, "rpz-passthru") || blm_same_text(target, name);
+    if (forms->zone.apex.size || blm_last_of(record->owner) != '.' || blm_is_own_name(name))
+        return take_policy(forms, name, policy);
+    char *held = blm_vector_extend(&forms->zone.absolute, sizeof policy + name.size);
+    if (blm_allocated(forms->reading, held))
+        memcpy(mempcpy(held, &policy, sizeof policy), name.at, name.size);
+    return NULL;
 }
 
 /* Until an SOA record names the zone, the first absolute origin does. */
