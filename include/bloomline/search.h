@@ -73,6 +73,9 @@ typedef struct bloomline_indicator {
     /* This is another reading of the same place as the last one. In "(http://a.example/b)", for
      * one, the URL may or may not end before the bracket. The likeliest reading comes first. */
     bool is_alternative;
+    /* This is the last host again, joined with one more of the paths that stand apart in its line.
+     * It counts as a place of its own, but a host is a hit only once. */
+    bool has_further_path;
 } bloomline_indicator;
 
 typedef bool bloomline_indicator_callback(void *context, const bloomline_indicator *indicator);

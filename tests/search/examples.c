@@ -11,7 +11,7 @@ static const char list_text[] = "192.0.2.1\n120.0.0.0/8\n8.0.0.1\n2001:db8::1\nf
                                 "cher.example\n||intranet^\nhttp://files.example/mal.exe\n"
                                 "http://files.example/a%20b,c\nhttp://files.example/dir/\n"
                                 "http://files.example/get?id=1&x=2\nhttp://203.0.113.9/bin.sh\n"
-                                "http://[2001:db8::9]/x\n";
+                                "http://[2001:db8::9]/x\nhttp://files.example/q?a=1&amp;b=2\n";
 
 struct example {
     const char *line;
@@ -68,6 +68,7 @@ EXAMPLES(logs,
     {"IP bad.example.443 > bad.example.domain: 1+ A? bad.example. (29)",
      "bad.example bad.example bad.example"},
     {"IP6 2001:db8::1.443 > 2001:db8::1.domain: UDP", "2001:db8::1 2001:db8::1"},
+    {"tcp4 0 0 10.0.0.1.51000 192.0.2.1.https ESTABLISHED", "192.0.2.1"},
     {"tcp4 0 0 192.0.2.1.51000 10.0.0.1.22 ESTABLISHED", "192.0.2.1"})
 
 EXAMPLES(boundaries,
@@ -91,6 +92,10 @@ EXAMPLES(ipv6,
     {"fe80::1%eth0 fe80::2%41 [fe80::3%25en0]:80", "fe80::1 fe80::2 fe80::3"},
     {"0:0:0:0:0:ffff:192.0.2.1 ::FFFF:c000:201 ::ffff:192.0.2.1:80",
      "0:0:0:0:0:ffff:192.0.2.1 ::FFFF:c000:201 ::ffff:192.0.2.1"},
+    {"for outside-1:2001:db8::1/443 to Gi0/1:2001:db8::1 at 09:00:00:2001:db8::1",
+     "2001:db8::1 2001:db8::1 2001:db8::1"},
+    {"a.log:17:2001:db8:1:2:3:4:5:6 a.log:2017:2001:db8::1 2600:2001:db8::1",
+     "2001:db8:1:2:3:4:5:6 2001:db8::1"},
     {"2001:db8::1-2001:db8::1", "2001:db8::1 2001:db8::1"},
     {"2001:db8::10 2001:db8::1:5 12001:db8::1 x2001:db8::1 2001:db8::1g std::vector ::", ""},
     {"MD5:aa:bb:11:22:33:44:55:66:77:88", ""},
@@ -130,7 +135,39 @@ EXAMPLES(paths_in_fields_of_their_own,
     {"{\"host\": \"files.example\", \"uri\": \"/dir/x\"}", "files.example"},
     {"hostname=\"files.example\" url=\"/mal.exe\"", "files.example"},
     {"files.example \"GET /mal.exe HTTP/1.1\"", "files.example"},
-    {"files.example\n/mal.exe files.example said /mal.exe", ""})
+    {"CEF:0|A|B|1|7|web|3|request=/mal.exe act=allow dhost=files.example", "files.example"},
+    {"{\"cs(Host)\":\"files.example\",\"dir\":\"/tmp\",\"cs-uri-stem\":\"/mal.exe\"}", "files.example"},
+    {"files.example 10.0.0.1 - - [01/Jan/2026:00:00:00 +0000] \"GET /mal.exe HTTP/1.1\"", "files.example"},
+    {"request: \"GET /mal.exe HTTP/1.1\", host: \"files.example\"", "files.example"},
+    {"<Host>files.example</Host><Path>/mal.exe</Path>", "files.example"},
+    {"1,files.example,GET,/mal.exe,200", "files.example"},
+    {"host:files.example path:/mal.exe", "files.example"},
+    {"/1 /2 /3 /4 /5 /6 /7 /8 /9 files.example /a /b /c /mal.exe /d", "files.example"},
+    {"GET http files.example 80 /get id=1&x=2 - 200", "files.example"},
+    {"GET http files.example 80 /get ?id=1&x=2 - 200", "files.example"},
+    {"{\"host\":\"files.example\",\"path\":\"/get\",\"queryString\":\"id=1&x=2\"}", "files.example"},
+    {"GET http files.example 80 /get id=1&x=3 - 200", ""},
+    {"files.example /dir/a /dir/b /mal.exe evil.example", "files.example evil.example"},
+    {"evil.example /bad agent=/fine", "evil.example"},
+    {"GET /mal.exe referer http://files.example/ files.example/a", ""},
+    {"files.example http://good.test/mal.exe x/mal.exe", ""},
+    {"/mal.exe\nfiles.example\n/mal.exe", ""})
+
+EXAMPLES(cef_leef_and_xml,
+    {"request=http://files.example/get?id\\=1&x\\=2 act=allow", "http://files.example/get?id\\=1&x\\=2"},
+    {"LEEF:2.0|A|B|1|7|^|url=http://files.example/mal.exe^act=allow", "http://files.example/mal.exe"},
+    {"url=http://files.example/a%20b,c~act=allow files.example/mal.exe~", "http://files.example/a%20b,c"},
+    {"<a>http://files.example/get?id=1&amp;x=2</a>", "http://files.example/get?id=1&amp;x=2"},
+    {"\"files.example/get?id=1\\u0026amp;x=2\"", "files.example/get?id=1\\u0026amp;x=2"},
+    {"&quot;http://files.example/mal.exe&quot;&lt;bad.example&gt;", "http://files.example/mal.exe bad.example"},
+    {"http:&#x2F;&#x2F;files&#46;example&#47;mal.exe b&#252;cher&#x2e;example",
+     "http:&#x2F;&#x2F;files&#46;example&#47;mal.exe b&#252;cher&#x2e;example"},
+    {"http://files.example/q?a=1&amp;b=2", "http://files.example/q?a=1&amp;b=2"})
+
+EXAMPLES(counted_labels,
+    {"Q [0001 D NOERROR] A (3)bad(7)example(0)", "(3)bad(7)example(0)"},
+    {"Name \"(10)abcdefghij[C00C](4)evil(7)example(0)\"", "(10)abcdefghij[C00C](4)evil(7)example(0)"},
+    {"(3)www(3)bad(7)example(0) (3)bad(7)example(3)org(0) (4)bad(7)example(0) (3)bad(7)example", ""})
 
 EXAMPLES(escapes,
     {"{\"u\":\"http:\\/\\/files.example\\/mal.exe\"}", "http:\\/\\/files.example\\/mal.exe"},
@@ -149,6 +186,7 @@ EXAMPLES(other_scripts,
     {"\u00FCbad.example bad.example\u00E9 \u4E2D\u6587.bad.example", ""},
     {"\u201Cbad.example\u201D\u00A0192.0.2.1\u2026 \xFF" "bad.example\xFE",
      "bad.example 192.0.2.1 bad.example"},
+    {"\u8BBF\u95EEb\u00FCcher.example\u548C\u00FCbad.example", "b\u00FCcher.example"},
     {"\u8BBF\u95EEbad.example\u548C192.0.2.1\u3002http://files.example/mal.exe\u65F6",
      "bad.example 192.0.2.1 http://files.example/mal.exe"})
 /* clang-format on */

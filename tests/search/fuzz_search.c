@@ -6,24 +6,6 @@ static const char hosts[] = "192.0.2.1\n1.0.0.0/8\n8.0.0.0/8\n2001:db8::/32\n::1
                             "a.b\n*.c.d\n*.zip\n||intranet^\nb\xC3\xBC.de\n@@||ok.c.d^\n";
 static const char urls[] = "a.b/c\nbad.example/x/\n9.9.9.9/x\nhttp://[::2]/x\n";
 
-/* Where more than eight URLs overlap, the sieve leaves fewer, and so more of them are read whole.
- */
-static bool can_nest_deeply(const uint8_t *data, size_t size) {
-    size_t starts = 0;
-    for (size_t i = 0; i < size; i++) starts += data[i] && strchr("/?%\\", data[i]);
-    return starts > 8 || (starts > 1 && (memchr(data, '-', size) || memchr(data, '\\', size)));
-}
-
-static bool search_is_sound(const bloomline_searcher *searcher, const bloomline_blocklist *list,
-                            const uint8_t *data, size_t size) {
-    struct blm_vector hits = {0};
-    if (!can_nest_deeply(data, size))
-        return search_agrees(searcher, list, (const char *)data, size);
-    const bloomline_status status = bloomline_search(searcher, data, size, collect_hit, &hits);
-    free(hits.data);
-    return status == BLOOMLINE_OK;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static bloomline_blocklist *lists[2];
     static bloomline_searcher *searchers[2];
@@ -38,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy((uint8_t *)memset(padded, ' ', padded_size) + lead, data, size);
     REQUIRE(extract_agrees((const char *)data, size));
     for (size_t i = 0; i < 2; i++)
-        REQUIRE(search_is_sound(searchers[i], lists[i], padded, padded_size));
+        REQUIRE(search_agrees(searchers[i], lists[i], (const char *)padded, padded_size, true));
     free(padded);
     return 0;
 }

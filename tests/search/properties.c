@@ -102,12 +102,53 @@ TEST(planted_items_get_the_verdicts_of_check) {
 }
 
 TEST(the_sieve_changes_nothing_in_a_jumble) {
-    static const char *const scraps[] = {
-        ".",    "..",      ":",        "::",           "/",    "://", "-",   "_",     "@",
-        "%",    "%2E",     "%2F",      "%3A",          "\\",   "\\n", "\\/", "\\x2e", "\\u00fc",
-        "#012", "\033[1m", "\xC3\xBC", "\xE4\xB8\xAD", "\xFF", "[",   "]",   ";",     ",",
-        " > ",  "\t/a",    "1",        "443",          "a",    "?",   "=",   "\"",    "\n",
-        " "};
+    static const char *const scraps[] = {".",
+                                         "..",
+                                         ":",
+                                         "::",
+                                         "/",
+                                         "://",
+                                         "-",
+                                         "_",
+                                         "@",
+                                         "%",
+                                         "%2E",
+                                         "%2F",
+                                         "%3A",
+                                         "\\",
+                                         "\\n",
+                                         "\\/",
+                                         "\\x2e",
+                                         "\\u00fc",
+                                         "#012",
+                                         "\033[1m",
+                                         "\xC3\xBC",
+                                         "\xE4\xB8\xAD",
+                                         "\xFF",
+                                         "[",
+                                         "]",
+                                         ";",
+                                         ",",
+                                         " > ",
+                                         "\t/a",
+                                         "1",
+                                         "443",
+                                         "a",
+                                         "?",
+                                         "=",
+                                         "\"",
+                                         "\n",
+                                         " ",
+                                         "&amp;",
+                                         "&#46;",
+                                         "&#x2F;",
+                                         "&quot;",
+                                         "\\=",
+                                         "(1)a(2)io(0)",
+                                         "(",
+                                         ")",
+                                         "^",
+                                         "=/a/"};
     for (size_t round = 0; round < 12; round++) {
         bloomline_blocklist *list = random_list(0);
         struct blm_vector text = {0};
@@ -122,7 +163,7 @@ TEST(the_sieve_changes_nothing_in_a_jumble) {
         CHECK(extract_agrees(guarded, size));
         for (size_t k = 0; bloomline_kernel_name(k); k++) {
             bloomline_searcher *searcher = searcher_on(bloomline_kernel_name(k), list);
-            CHECK(!searcher || search_agrees(searcher, list, guarded, size));
+            CHECK(!searcher || search_agrees(searcher, list, guarded, size, false));
             bloomline_searcher_free(searcher);
         }
         free(text.data);
@@ -138,8 +179,8 @@ static bool add_up_sizes(void *context, const bloomline_indicator *indicator) {
 /* Were it quadratic, the readings would add up to thousands of times the line. */
 TEST(a_hostile_line_costs_no_more_than_its_length_and_hides_nothing) {
     static const char *const units[] = {
-        "a.", "1.",   ":",        "a.b/",   "http://a.b/?u=", "%25",
-        "\\", "a.b@", "1.1.1.1-", "a.b/c,", "::1/",           "\xC3\xBC."};
+        "a.",   "1.",       ":",      "a.b/", "http://a.b/?u=", "%25",     "\\",
+        "a.b@", "1.1.1.1-", "a.b/c,", "::1/", "\xC3\xBC.",      "a.b /c ", "(1)a"};
     static const char *const ends[] = {".evil.example", "-192.0.2.1", ",http://files.example/x"};
     bloomline_blocklist *list = compile_list("*.evil.example\n192.0.2.1\nfiles.example/x\n", "", 0);
     bloomline_searcher *searcher;

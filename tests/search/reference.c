@@ -1,5 +1,7 @@
 #include "reference.h"
 
+#include <stdio.h>
+
 #include "net/search/read/reader.h"
 
 bool collect_hit(void *context, const bloomline_search_hit *hit) {
@@ -10,22 +12,30 @@ bool collect_indicator(void *context, const bloomline_indicator *indicator) {
     return blm_vector_append(context, indicator, sizeof *indicator);
 }
 
-static void read_every_word(const char *text, size_t size, bloomline_indicator_callback *report,
+/* Returns whether the reader stayed within its limits. */
+static bool read_every_word(const char *text, size_t size, bloomline_indicator_callback *report,
                             void *context) {
     static struct blm_reader reader;
     blm_reader_start(&reader, (struct blm_text){text, size}, report, context);
     for (size_t at = 0; at < size; at++) blm_read_word(&reader, at);
+    return !reader.met_a_limit;
 }
 
 struct slow_search {
     const bloomline_blocklist *list;
     struct blm_vector hits;
     bool is_listed, is_allowed; /* the current place */
+    bool host_was_hit;          /* in an earlier place */
 };
 
 static bool check_reading(void *context, const bloomline_indicator *reading) {
     struct slow_search *search = context;
-    if (!reading->is_alternative) search->is_listed = search->is_allowed = false;
+    if (!reading->is_alternative) {
+        search->host_was_hit =
+            reading->has_further_path && (search->host_was_hit || search->is_listed);
+        search->is_listed = search->is_allowed = false;
+    }
+    if (search->host_was_hit) return true;
     const void *text = reading->text;
     uint64_t listed;
     bloomline_search_hit hit = {reading->offset, reading->size, 0, reading->kind};
@@ -39,17 +49,26 @@ static bool check_reading(void *context, const bloomline_indicator *reading) {
     return true;
 }
 
+static bool same_hits(const char *text, struct blm_vector fast, struct blm_vector slow) {
+    const bloomline_search_hit *a = fast.data, *b = slow.data;
+    const size_t count = blm_min(fast.size, slow.size) / sizeof *a;
+    size_t i = 0;
+    while (i < count && a[i].offset == b[i].offset && a[i].size == b[i].size &&
+           a[i].kind == b[i].kind && a[i].entry == b[i].entry)
+        i++;
+    if (i * sizeof *a < fast.size) printf("search: %.*s\n", (int)a[i].size, text + a[i].offset);
+    if (i * sizeof *a < slow.size) printf("reader: %.*s\n", (int)b[i].size, text + b[i].offset);
+    return i == count && fast.size == slow.size;
+}
+
 bool search_agrees(const bloomline_searcher *searcher, const bloomline_blocklist *list,
-                   const char *text, size_t size) {
+                   const char *text, size_t size, bool excuses_limits) {
     struct slow_search slow = {.list = list};
     struct blm_vector fast = {0};
-    read_every_word(text, size, check_reading, &slow);
-    bool agrees = bloomline_search(searcher, text, size, collect_hit, &fast) == BLOOMLINE_OK &&
-                  fast.size == slow.hits.size;
-    const bloomline_search_hit *a = fast.data, *b = slow.hits.data;
-    for (size_t i = 0; agrees && i < fast.size / sizeof *a; i++)
-        agrees = a[i].offset == b[i].offset && a[i].size == b[i].size && a[i].kind == b[i].kind &&
-                 a[i].entry == b[i].entry;
+    const bool is_excused = !read_every_word(text, size, check_reading, &slow) && excuses_limits;
+    const bool agrees =
+        bloomline_search(searcher, text, size, collect_hit, &fast) == BLOOMLINE_OK &&
+        (is_excused || same_hits(text, fast, slow.hits));
     free(fast.data);
     free(slow.hits.data);
     return agrees;

@@ -10,9 +10,10 @@
 bloomline_hit_callback collect_hit;
 bloomline_indicator_callback collect_indicator;
 
-/* Whether bloomline_search, or bloomline_extract, reports just what the slow way does. */
+/* Whether bloomline_search, or bloomline_extract, reports just what the slow way does. A search
+ * reads fewer URLs, so `excuses_limits` lets it differ where the slow way met a limit on those. */
 bool search_agrees(const bloomline_searcher *searcher, const bloomline_blocklist *list,
-                   const char *text, size_t size);
+                   const char *text, size_t size, bool excuses_limits);
 bool extract_agrees(const char *text, size_t size);
 
 /* NULL if it does not compile. `allowed` is a list of exceptions, or "". */

@@ -1,6 +1,6 @@
 target_sources(bloomline_net_objects PRIVATE
     ../counter.c extract.c search.c
-    read/fields.c read/ipv6.c read/tokens.c read/units.c read/urls.c read/words.c
+    read/counted.c read/fields.c read/ipv6.c read/tokens.c read/units.c read/urls.c read/words.c
     sift/baseline.c sift/sieve.c)
 
 # An instruction set's flags go on its file alone. support/isa.h says which a kernel's name allows.

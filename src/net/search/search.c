@@ -51,14 +51,17 @@ struct search {
     /* Of the current place, whose readings may lie in two batches. */
     enum blm_verdict verdict;
     bloomline_search_hit hit;
+    bool host_was_hit;
     struct batch batch;
     struct blm_reader reader;
     struct blm_window window;
 };
 
 static void close_place(struct search *search) {
-    if (search->verdict == BLM_BLOCKED && !search->stopped)
+    if (search->verdict == BLM_BLOCKED && !search->stopped && !search->host_was_hit) {
         search->stopped = !search->on_hit(search->context, &search->hit);
+        search->host_was_hit = true;
+    }
     search->verdict = BLM_UNLISTED;
 }
 
@@ -75,6 +78,7 @@ static void look_up_batch(struct search *search) {
     for (size_t i = 0, next = 0; i < batch->count; i++) {
         const bloomline_indicator *reading = &batch->readings[i];
         if (!reading->is_alternative) close_place(search);
+        search->host_was_hit &= reading->is_alternative || reading->has_further_path;
         if (next == hit_count || hits[next].index != i) continue;
         const struct blm_hit hit = hits[next++];
         if (hit.verdict <= search->verdict) continue;
@@ -110,6 +114,8 @@ bloomline_status bloomline_search(const bloomline_searcher *searcher, const void
     search->on_hit = on_hit;
     search->context = context;
     blm_reader_start(&search->reader, (struct blm_text){text, size}, queue_reading, search);
+    search->reader.may_have_urls = blm_may_have_urls;
+    search->reader.sieve = &searcher->sieve;
     blm_read_sifted(&search->reader, searcher->sift, &searcher->sieve, &search->window);
     if (!search->stopped) look_up_batch(search);
     close_place(search);

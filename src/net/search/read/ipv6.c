@@ -69,13 +69,13 @@ static size_t skip_zone(struct blm_text text, size_t at) {
     return at;
 }
 
-size_t blm_take_ipv6(struct blm_reader *reader, size_t at) {
-    struct run run;
-    if (!read_run(reader->text, at, &run) || !cut_to_address(&run)) return 0;
-    const size_t end = run.offsets[run.size];
-    struct blm_host host = {text_of(&run), BLOOMLINE_INDICATOR_ADDRESS, at, end, at, end};
+/* Returns its end; 0 if there is none. */
+static size_t take_run(struct blm_reader *reader, struct run *run) {
+    if (!cut_to_address(run)) return 0;
+    const size_t start = run->offsets[0], end = run->offsets[run->size];
+    struct blm_host host = {text_of(run), BLOOMLINE_INDICATOR_ADDRESS, start, end, start, end};
 
-    size_t before = at, after = end;
+    size_t before = start, after = end;
     if (blm_skip_unit_back(reader->text, &before, '[')) {
         if (blm_unit_at(reader->text, after).code != ']') after = skip_zone(reader->text, after);
         if (blm_skip_unit(reader->text, &after, ']')) {
@@ -83,7 +83,35 @@ size_t blm_take_ipv6(struct blm_reader *reader, size_t at) {
             host.outer_end = after;
         }
     }
-    reader->has_reading = false;
     blm_report_host(reader, &host);
     return end;
+}
+
+/* Addresses in use start with 2xxx, or from fc00 on. */
+static bool starts_as_usual(struct blm_text text) {
+    return blm_find(text, ':') == 4 &&
+           (text.at[0] == '2' || (blm_lower(text.at[0]) == 'f' && blm_hex_value(text.at[1]) >= 12));
+}
+
+/* The first groups may be a line's number, a time, or the end of an interface's name, as in
+ * "access.log:17:2001:db8::1". Returns where the address would then start; or else 0. */
+static size_t find_later_start(const struct run *run, bool may_follow_file_name) {
+    enum { MOST_GROUPS = 3 };
+    struct blm_text rest = text_of(run);
+    if (starts_as_usual(rest) && !(may_follow_file_name && blm_leading_digits(rest) == 4)) return 0;
+    for (size_t i = 0; i < MOST_GROUPS && rest.size && rest.at[0] != ':'; i++) {
+        rest = blm_from(rest, blm_find(rest, ':') + 1);
+        if (starts_as_usual(rest)) return run->offsets[run->size - rest.size];
+    }
+    return 0;
+}
+
+size_t blm_take_ipv6(struct blm_reader *reader, size_t at, bool may_follow_file_name) {
+    struct run run;
+    if (!read_run(reader->text, at, &run)) return 0;
+    const size_t later = find_later_start(&run, may_follow_file_name);
+    reader->has_reading = false;
+    const size_t end = take_run(reader, &run);
+    if (!later || !read_run(reader->text, later, &run)) return end;
+    return blm_max(take_run(reader, &run), end);
 }

@@ -56,9 +56,11 @@ static bool is_beside_arrow(const struct blm_reader *reader, struct part part) {
 }
 
 static bool is_service(struct blm_text label) {
-    static const char *const services[] = {"http",   "https", "http-alt",  "domain",
-                                           "ssh",    "smtp",  "ntp",       "ftp",
-                                           "telnet", "imaps", "submission"};
+    static const char *const services[] = {
+        "http",          "https",  "http-alt",   "domain", "ssh",   "smtp",   "smtps",
+        "submission",    "imap",   "imaps",      "pop3",   "pop3s", "ntp",    "ftp",
+        "ftp-data",      "telnet", "ldap",       "ldaps",  "snmp",  "syslog", "microsoft-ds",
+        "ms-wbt-server", "mysql",  "postgresql", "ircd"};
     for (size_t i = 0; i < sizeof services / sizeof *services; i++)
         if (blm_equals(label, services[i])) return true;
     return blm_small_number(label) >= 0;
@@ -70,12 +72,15 @@ static bool is_browser_version(const struct blm_reader *reader, size_t start, ui
            blm_is_letter(reader->text.at[start - 1]);
 }
 
-/* Five numbers are an address and a port, unless they start as an OID does or end as a version. */
+/* Five numbers are an address and a port, unless they start as an OID does or end as a version.
+ * netstat and tcpdump may also name the port. */
 static bool has_dotted_port(const struct blm_reader *reader, struct part part) {
     uint32_t address;
     if (!blm_parse_dotted(without_last_label(part).text, &address)) return false;
     const int port = blm_small_number(last_label(part.text));
-    return is_beside_arrow(reader, part) || (address >> 24 > 2 && port >= 20 && port <= 65535);
+    if (is_beside_arrow(reader, part)) return true;
+    return port < 0 ? is_service(last_label(part.text))
+                    : address >> 24 > 2 && port >= 20 && port <= 65535;
 }
 
 static bool take_address(struct blm_reader *reader, struct part part) {
@@ -166,19 +171,29 @@ static void take_part(struct blm_reader *reader, const struct blm_token *token, 
         take_between_hyphens(reader, token, start, end);
 }
 
+void blm_take_whole_token(struct blm_reader *reader, const struct blm_token *token) {
+    const struct part whole = part_of(token, 0, token->size);
+    if (whole.text.size && !take_address(reader, whole) && !take_odd_url_host(reader, whole))
+        take_name(reader, whole);
+}
+
 void blm_take_token(struct blm_reader *reader, const struct blm_token *token) {
     if (!token->has_dot && !blm_follows_scheme(reader->text, token->offsets[0])) return;
     if (!token->has_loose_parts) {
         take_part(reader, token, 0, token->size);
         return;
     }
-    /* The whole may be an international name, or Chinese prose around ASCII hosts. */
-    const struct part whole = part_of(token, 0, token->size);
-    reader->has_reading = false;
-    if (!take_odd_url_host(reader, whole)) take_name(reader, whole);
-    for (size_t start = 0, end; start < token->size; start = end + 1) {
-        for (end = start; end < token->size && !(token->text[end] & 0x80);) end++;
+    /* The whole may be an international name, or Chinese prose around other hosts. */
+    blm_take_whole_token(reader, token);
+    const struct blm_text text = {token->text, token->size};
+    for (size_t start = 0, end = 0; start < token->size;) {
+        const struct blm_unit unit = blm_unit_at(text, end);
+        if (blm_role_of(unit.code) == BLM_NAME_PART) {
+            end += unit.size;
+            continue;
+        }
         if (end > start && (start == 0 || token->text[start] != '.'))
             take_part(reader, token, start, end);
+        start = end += unit.size;
     }
 }

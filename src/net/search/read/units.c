@@ -5,7 +5,7 @@ enum { A = BLM_BYTE_ALNUM, J = BLM_BYTE_JOINER, O = BLM_BYTE_OPENER, I = BLM_BYT
 /* clang-format off */
 const uint8_t blm_byte_classes[256] = {
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, O, 0, 0, 0, 0,
-    0, 0, 0, O, 0, O, 0, 0, 0, 0, 0, 0, 0, J, J, 0, A, A, A, A, A, A, A, A, A, A, I, I, 0, 0, 0, 0,
+    0, 0, 0, O, 0, O, O, 0, 0, 0, 0, 0, 0, J, J, 0, A, A, A, A, A, A, A, A, A, A, I, I, 0, 0, 0, 0,
     0, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, I, O, 0, 0, J,
     0, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, A, 0, 0, 0, 0, 0,
     O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O, O,
@@ -45,7 +45,8 @@ static struct blm_unit read_backslash(struct blm_text text) {
                                            : -1;
     if (number >= 0)
         return letter == 'x' ? byte_unit(number, at + 3) : (struct blm_unit){number, at + 5};
-    if (letter == '/' || letter == '"') return (struct blm_unit){letter, at + 1};
+    if (letter == '/' || letter == '"' || letter == '=' || letter == '|')
+        return (struct blm_unit){letter, at + 1};
     if (letter == 'n') return (struct blm_unit){'\n', at + 1};
     if (letter == 'r') return (struct blm_unit){'\r', at + 1};
     if (letter == 't') return (struct blm_unit){'\t', at + 1};
@@ -88,6 +89,7 @@ static struct blm_unit join_utf8(struct blm_text text, struct blm_unit lead) {
     for (int i = 0; i < more; i++) {
         const struct blm_unit next = read_piece(blm_from(text, joined.size));
         if ((next.code & ~0x3F) != BLM_STRAY_BYTE + 0x80) return lead;
+        if (lead.size > 1 && text.at[joined.size] != text.at[0]) return lead; /* two spellings */
         joined = (struct blm_unit){joined.code << 6 | (next.code & 0x3F), joined.size + next.size};
     }
     return joined.code >= least[more] && joined.code < BLM_STRAY_BYTE ? joined : lead;
@@ -110,8 +112,46 @@ static struct blm_unit join_colour_code(struct blm_text text, struct blm_unit es
     return escape;
 }
 
+/* `text` follows "&#". */
+static struct blm_unit read_numbered_reference(struct blm_text text) {
+    enum { LONGEST = 8 };
+    const bool is_hex = text.size && blm_lower(text.at[0]) == 'x';
+    const int base = is_hex ? 16 : 10;
+    struct blm_unit unit = {0, is_hex};
+    for (; unit.size < blm_min(text.size, LONGEST); unit.size++) {
+        const int digit = blm_hex_value(text.at[unit.size]);
+        if (digit < 0 || digit >= base) break;
+        unit.code = unit.code * base + digit;
+    }
+    const bool is_sound = unit.code > 0 && unit.code < BLM_STRAY_BYTE &&
+                          blm_starts_with(blm_from(text, unit.size), ";");
+    return is_sound ? (struct blm_unit){unit.code, unit.size + 1} : NOT_AN_ESCAPE;
+}
+
+/* The ampersand may be an escape itself, where XML is wrapped in JSON. */
+static struct blm_unit join_reference(struct blm_text text, struct blm_unit ampersand) {
+    static const struct {
+        const char *name;
+        char code;
+    } named[] = {{"amp;", '&'}, {"quot;", '"'}, {"lt;", '<'}, {"gt;", '>'}, {"apos;", '\''}};
+    struct blm_text rest = blm_from(text, ampersand.size);
+    if (blm_take_prefix(&rest, "#")) {
+        const struct blm_unit unit = read_numbered_reference(rest);
+        return unit.size ? (struct blm_unit){unit.code, ampersand.size + 1 + unit.size} : ampersand;
+    }
+    for (size_t i = 0; i < sizeof named / sizeof *named; i++)
+        if (blm_take_prefix(&rest, named[i].name))
+            return (struct blm_unit){named[i].code, (uint32_t)(rest.at - text.at)};
+    return ampersand;
+}
+
+struct blm_unit blm_ampersand_at(struct blm_text text, size_t at) {
+    return read_piece(blm_from(text, at));
+}
+
 struct blm_unit blm_decode_unit(struct blm_text rest) {
     const struct blm_unit piece = read_piece(rest);
+    if (piece.code == '&' && rest.at[0] != '%') return join_reference(rest, piece);
     if (piece.code == ESCAPE) return join_colour_code(rest, piece);
     if ((piece.code & ~0x3FF) == 0xD800) return join_surrogates(rest, piece);
     if (piece.code < BLM_STRAY_BYTE) return piece;
@@ -132,7 +172,7 @@ bool blm_skip_unit_back(struct blm_text text, size_t *at, char code) {
             (*at)--;
         return true;
     }
-    if (blm_hex_value(last) != (code & 15)) return false;
+    if (last != ';' && blm_hex_value(last) != (code & 15)) return false;
     for (size_t size = blm_min(*at, LONGEST); size >= SHORTEST_ESCAPE; size--) {
         const struct blm_unit unit = blm_unit_at(text, *at - size);
         if (unit.code != code || unit.size != size) continue;

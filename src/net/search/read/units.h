@@ -1,5 +1,6 @@
 /* The characters of a log, each of which may be spelled as an escape: \/, \n, \x2e, \u002e, %2E,
- * %252E, or rsyslog's #012. A terminal's colour code counts as one ESC. */
+ * %252E, CEF's \=, XML's &amp; and &#46;, or rsyslog's #012. A terminal's colour code counts as one
+ * ESC. */
 #ifndef BLM_SEARCH_UNITS_H
 #define BLM_SEARCH_UNITS_H
 
@@ -40,6 +41,14 @@ BLM_INLINE struct blm_unit blm_unit_at(struct blm_text text, size_t at) {
     if (blm_byte_is(text.at[at], BLM_BYTE_OPENER)) return blm_decode_unit(blm_from(text, at));
     return (struct blm_unit){text.at[at], 1};
 }
+
+/* Whether the unit at `at` is one of XML's references, such as "&amp;". */
+BLM_INLINE bool blm_is_reference(struct blm_text text, size_t at, struct blm_unit unit) {
+    return unit.size > 1 && text.at[at + unit.size - 1] == ';';
+}
+
+/* Only the ampersand that starts such a reference. */
+struct blm_unit blm_ampersand_at(struct blm_text text, size_t at);
 
 /* Moves *at past the next unit if that is `code`. */
 BLM_INLINE bool blm_skip_unit(struct blm_text text, size_t *at, int32_t code) {

@@ -79,11 +79,12 @@ struct word {
     size_t at;
     /* Past the start of a chain such as a MAC address, whose last eight groups are no address. */
     bool in_chain;
-    size_t lead; /* for a token that starts here */
+    size_t lead;            /* for a token that starts here */
+    size_t after_file_name; /* the place after the last "a.b:" */
 };
 
 static bool try_ipv6(struct blm_reader *reader, struct word *word, size_t start) {
-    const size_t end = blm_take_ipv6(reader, start);
+    const size_t end = blm_take_ipv6(reader, start, start && start == word->after_file_name);
     word->in_chain = true;
     if (end) word->at = end;
     return end;
@@ -101,6 +102,7 @@ static void step_over_token(struct blm_reader *reader, struct word *word) {
     word->lead = 0;
     if (group != SIZE_MAX && !word->in_chain && try_ipv6(reader, word, token.offsets[group]))
         return;
+    if (token.has_dot && after_colon > end) word->after_file_name = after_colon;
     blm_take_token(reader, &token);
 }
 
@@ -128,6 +130,12 @@ void blm_read_word(struct blm_reader *reader, size_t at) {
     if (at < reader->done) return;
     while (at > reader->done && blm_byte_is(text.at[at - 1], BLM_BYTE_WORD)) at--;
     struct word word = {.at = at};
+    const size_t counted_end =
+        at && text.at[at - 1] == '(' ? blm_take_counted_name(reader, at - 1) : 0;
+    if (counted_end) {
+        reader->done = counted_end;
+        return;
+    }
     while (word.at < text.size && blm_byte_is(text.at[word.at], BLM_BYTE_WORD) &&
            !reader->stopped) {
         const struct blm_unit unit = blm_unit_at(text, word.at);

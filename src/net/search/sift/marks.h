@@ -2,7 +2,7 @@
  * into classes, finds patterns in several blocks at once, and then lists the ends of the tokens. */
 
 /* A bit for each of the 64 bytes that end with a block. */
-enum { DOTS, COLONS, SLASHES, DIGITS, BACKSLASHES, PERCENTS, OTHER_NAME_BYTES, CLASSES };
+enum { DOTS, COLONS, SLASHES, DIGITS, BACKSLASHES, PERCENTS, SIGNS, OTHER_NAME_BYTES, CLASSES };
 
 /* Blocks at a time, so that their bits stay in the nearest cache. */
 enum { GROUP = 64, LANE_COUNT = sizeof(lanes) / sizeof(uint64_t) };
@@ -25,6 +25,7 @@ BLM_INLINE void classify(struct group *group, size_t block, const char *from) {
     group->classes[DIGITS][block] = bits_of(within(text, '0', '9'));
     group->classes[BACKSLASHES][block] = bits_of(equal(text, '\\'));
     group->classes[PERCENTS][block] = bits_of(equal(text, '%'));
+    group->classes[SIGNS][block] = bits_of(within(text, '#', ')'));
     group->classes[OTHER_NAME_BYTES][block] = bits_of(
         either(within(lower_case(text), 'a', 'z'), either(equal(text, '-'), equal(text, '_'))));
 }
@@ -76,6 +77,7 @@ BLM_INLINE void find_marks(struct group *group, size_t block) {
     const lanes digits = load_lanes(&group->classes[DIGITS][block]);
     const lanes backslashes = load_lanes(&group->classes[BACKSLASHES][block]);
     const lanes percents = load_lanes(&group->classes[PERCENTS][block]);
+    const lanes signs = load_lanes(&group->classes[SIGNS][block]);
     const lanes labels = digits | load_lanes(&group->classes[OTHER_NAME_BYTES][block]);
     const lanes names = (labels | dots) >> BLM_HISTORY;
 
@@ -96,10 +98,14 @@ BLM_INLINE void find_marks(struct group *group, size_t block) {
      */
     const lanes escapes = ((percents << 1 | backslashes << 2 | after_slashes) & digits) |
                           (slashes << 1 & backslashes);
+    /* One class, from # to ), serves for XML's &#46; and for the (3) before a counted label. */
+    const lanes signed_numbers = (signs << 2 & signs << 1 & labels) |
+                                 ((signs << 2 | (signs << 3 & digits << 2)) & digits << 1 & signs);
     const lanes doubles = (colons & colons << 1) | (dots & dots << 1);
     /* A mark is carried over one edge only, so a token that fills a block goes to the reader. */
     const lanes is_filled = (names + 1) >> BLM_BLOCK;
-    store_lanes(&group->odd[block], (chained | escapes | doubles) >> BLM_HISTORY | is_filled);
+    store_lanes(&group->odd[block],
+                (chained | escapes | signed_numbers | doubles) >> BLM_HISTORY | is_filled);
 }
 
 /* The first byte after each token that holds a mark. A mark outside any token stands for itself. */

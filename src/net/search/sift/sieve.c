@@ -5,31 +5,53 @@
 /* A name that passes by mistake costs about as much as twenty that do not. */
 static const double SIEVE_FPR = 0.003;
 
-static uint64_t key_of_name(struct blm_sieve *sieve, struct blm_text name, enum blm_reach reach) {
-    sieve->has_reach[reach] = true;
+static uint64_t key_of_name(struct blm_text name, enum blm_reach reach) {
     if (name.size >= 8) return blm_name_key(name.at + name.size, name.size, reach);
     char padded[8] = {0};
     memcpy(padded + 8 - name.size, name.at, name.size);
     return blm_name_key(padded + 8, blm_max(name.size, 1), reach);
 }
 
-static uint64_t key_of_suffix(struct blm_sieve *sieve, struct blm_text name) {
+static struct blm_text last_two_labels(struct blm_text name) {
     const size_t last_dot = blm_find_last(name, '.');
-    if (last_dot == name.size) return key_of_name(sieve, name, BLM_LAST_LABEL);
     const size_t dot = blm_find_last(blm_head(name, last_dot), '.');
-    return key_of_name(sieve, dot < last_dot ? blm_from(name, dot + 1) : name, BLM_LAST_TWO_LABELS);
+    return dot < last_dot ? blm_from(name, dot + 1) : name;
 }
 
 /* The table holds "name", ".name" for a wildcard, ".*.name" and "host/path". */
 static uint64_t key_of_entry(struct blm_sieve *sieve, struct blm_text entry) {
-    if (blm_take_prefix(&entry, BLM_SUBDOMAINS_MARK) || blm_take_prefix(&entry, "."))
-        return key_of_suffix(sieve, entry);
+    const bool is_wildcard =
+        blm_take_prefix(&entry, BLM_SUBDOMAINS_MARK) || blm_take_prefix(&entry, ".");
     const struct blm_text host = blm_head(entry, blm_find(entry, '/'));
-    if (host.size == entry.size) return key_of_name(sieve, host, BLM_ALL_LABELS);
+    const bool is_url = host.size < entry.size;
+    sieve->has_urls |= is_url;
+    sieve->has_url_ipv6 |= is_url && blm_has(host, ':');
     uint32_t address;
-    if (!blm_parse_dotted(host, &address)) return key_of_suffix(sieve, host);
-    sieve->has_url_addresses = true;
-    return address;
+    if (is_url && blm_parse_dotted(host, &address)) {
+        sieve->has_url_addresses = true;
+        return address;
+    }
+    const enum blm_reach reach = !is_wildcard && !is_url ? BLM_ALL_LABELS
+                                 : blm_has(host, '.')    ? BLM_LAST_TWO_LABELS
+                                                         : BLM_LAST_LABEL;
+    sieve->has_reach[reach] = true;
+    return key_of_name(reach == BLM_ALL_LABELS ? host : last_two_labels(host), reach);
+}
+
+bool blm_may_have_urls(const struct blm_sieve *sieve, const struct blm_host *host) {
+    if (sieve->passes_all || !sieve->has_urls) return sieve->passes_all;
+    const struct blm_text text = host->text;
+    uint32_t address;
+    if (blm_parse_dotted(text, &address))
+        return sieve->has_url_addresses && bloomline_contains_u64(sieve->keys, address);
+    if (blm_has(text, ':')) /* IPv6, which can stand for IPv4 if it starts with zeros */
+        return sieve->has_url_ipv6 || text.at[0] == ':' || text.at[0] == '0';
+    for (size_t i = 0; i < text.size; i++)
+        if (text.at[i] & 0x80) return true;
+    const struct blm_text label = blm_from(text, blm_find_last(text, '.') + 1);
+    return bloomline_contains_u64(sieve->keys,
+                                  key_of_name(last_two_labels(text), BLM_LAST_TWO_LABELS)) ||
+           bloomline_contains_u64(sieve->keys, key_of_name(label, BLM_LAST_LABEL));
 }
 
 bloomline_status blm_sieve_start(struct blm_sieve *sieve, const bloomline_blocklist *list) {

@@ -20,12 +20,15 @@ struct blm_sieve {
     const bloomline_blocklist *list;
     bloomline_filter *keys; /* of its names, and the addresses of its URLs; NULL if it has none */
     bool has_reach[BLM_REACHES];
-    bool has_url_addresses;
+    bool has_urls, has_url_addresses, has_url_ipv6;
     bool passes_all; /* the list does not show its names */
 };
 
 /* Free `keys` after a failure too. */
 bloomline_status blm_sieve_start(struct blm_sieve *sieve, const bloomline_blocklist *list);
+
+/* False if no URL entry can match on this host. */
+bool blm_may_have_urls(const struct blm_sieve *sieve, const struct blm_host *host);
 
 /* Of the `size` bytes before `end`, in either case. It reads 8 bytes or more, and `size` is not 0.
  * It takes no branch, and may ignore some bytes of a long name. */
