@@ -7,9 +7,9 @@
  *             past its size is read, whatever it holds, and the cost is linear in that size.
  * Ownership.  The library keeps no pointer that you pass. What it passes to a callback lasts until
  *             the callback returns, and may gain members in later releases.
- * Threads.    Any number of calls may run at once, also on one blocklist. A tracker serves one
- *             thread at a time. Only bloomline_tracker_create allocates, and nothing takes a lock
- *             or uses more than 128 KiB of stack.
+ * Threads.    Any number of calls may run at once, also on one blocklist. A tracker or a flow
+ *             table serves one thread at a time. Only the *_create calls allocate, and nothing
+ *             takes a lock or uses more than 128 KiB of stack.
  * Failure.    A call that fails changes nothing, and sets *out to NULL where it makes an object.
  *             Nothing here prints, exits or aborts.
  * Structs.    One with a struct_size member can grow: start it from its *_INIT macro.
@@ -62,7 +62,7 @@ typedef enum bloomline_field_kind {
     BLOOMLINE_FIELD_DNS = 0x4,         /* a question of DNS, mDNS or LLMNR */
     BLOOMLINE_FIELD_SNI = 0x8,         /* the server name of a ClientHello, in TLS or QUIC */
     BLOOMLINE_FIELD_HTTP = 0x10,       /* the host and the path of a request */
-    BLOOMLINE_FIELD_ANSWER = 0x20      /* a CNAME target, or an A or AAAA address, in DNS */
+    BLOOMLINE_FIELD_ANSWER = 0x20      /* an alias or an address in DNS's answer section */
 } bloomline_field_kind;
 
 #define BLOOMLINE_FIELDS_ADDRESSES 0x3U
@@ -76,6 +76,9 @@ typedef struct bloomline_field {
     const char *path; /* HTTP: the path with its query. Its size is 0 if there is none. */
     size_t path_size;
     bool is_address; /* `data` is a binary address. An answer can be that or a name. */
+    /* An answer: the name that was asked for. Its size is 0 unless there is just one question. */
+    const char *question;
+    size_t question_size;
 } bloomline_field;
 
 typedef void bloomline_field_visitor(void *context, const bloomline_field *field);
@@ -85,6 +88,36 @@ BLOOMLINE_API bloomline_packet_outcome bloomline_packet_fields(const void *packe
                                                                uint32_t link,
                                                                bloomline_field_visitor *visit,
                                                                void *context);
+
+/* ---- Headers ---- */
+
+#define BLOOMLINE_HEADERS_FRAGMENT 0x1U /* the first or a later one */
+#define BLOOMLINE_HEADERS_OPTIONS 0x2U  /* IPv4 options or IPv6 extension headers */
+#define BLOOMLINE_HEADERS_TUNNEL 0x4U   /* the packet has more than one IP header */
+
+/* Where the IP header of a packet's flow tuple lies, and what follows it. Offsets count from the
+ * packet's start. All is 0 without an IP header, or if these headers end past 64 KiB. */
+typedef struct bloomline_headers {
+    uint16_t ip;
+    uint16_t transport;    /* 0 unless both ports are there */
+    uint16_t payload;      /* 0 unless a whole TCP or UDP header is there */
+    uint8_t version;       /* 4 or 6 */
+    uint8_t protocol;      /* after any extension headers */
+    uint32_t payload_size; /* as captured, without a link's padding */
+    uint8_t tcp_flags;     /* 0 unless it is TCP */
+    uint8_t flags;         /* BLOOMLINE_HEADERS_* */
+    uint16_t reserved;
+} bloomline_headers;
+
+/* The same as a burst gives, for one packet. `flags` are those of flow tuples. */
+BLOOMLINE_API bloomline_headers bloomline_packet_headers(const void *packet, size_t size,
+                                                         uint32_t link, uint32_t flags);
+
+/* The bloomline_field_kind bits that may still come from a sender whose data begins with this
+ * packet's payload: HTTP for a request, SNI for a TLS handshake, both where it is too early to
+ * tell, DNS and ANSWER on their ports, and 0 for anything else. Of UDP only the ports count. */
+BLOOMLINE_API uint64_t bloomline_expected_fields(const void *packet,
+                                                 const bloomline_headers *headers);
 
 /* ---- Bursts ---- */
 
@@ -112,6 +145,7 @@ typedef struct bloomline_packet_hit {
     size_t index;                 /* of the packet in its burst */
     const bloomline_field *field; /* the first that is listed; NULL if only the flow matched */
     bloomline_entry_id entry;     /* that lists the field, or that first matched the flow */
+    const bloomline_blocklist *blocklist; /* that has the entry: the call's, or its overrides */
 } bloomline_packet_hit;
 
 /* NULL options, like zero members, mean the defaults. */
@@ -130,13 +164,28 @@ typedef struct bloomline_match_options {
     /* Gets a bitmap of the packets that complete a server name, listed or not. A TLS or QUIC
      * connection names one server, so a firewall need not look at the rest of it. */
     uint64_t *server_named;
+    /* These two get what bloomline_burst_flows writes. They and the headers are there by the time
+     * that on_hit is called, for that packet and all before it. */
+    uint8_t *tuples;
+    int32_t *tuple_offsets;
+    bloomline_headers *headers; /* gets one for each packet */
+    uint64_t flow_flags;        /* BLOOMLINE_FLOW_*, for the tuples and the headers */
+    /* A second blocklist, which is asked first: where it has an entry for a field, to block or to
+     * allow, that decides. It lets a few entries change without a large list being built again. */
+    const bloomline_blocklist *overrides;
+    /* Called with each server name and request, listed or not, up to a packet's hit, and perhaps
+     * twice with one. It is called in order, and must not use the tracker either. */
+    void (*on_name)(void *context, size_t index, const bloomline_field *field);
 } bloomline_match_options;
 
 #define BLOOMLINE_MATCH_OPTIONS_INIT                                                               \
-    { sizeof(bloomline_match_options), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
+    {                                                                                              \
+        sizeof(bloomline_match_options), 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,  \
+            NULL, 0, NULL, NULL                                                                    \
+    }
 
 /* A packet matches if any of its fields is listed; an allow entry clears only the field that it
- * matches. Packet i answers in bit i % 64 of bitmap[i / 64]; a bitmap has
+ * matches, and a question's answers. Packet i answers in bit i % 64 of bitmap[i / 64]; a bitmap has
  * BLOOMLINE_BITMAP_WORDS(count) words, and unused bits are 0. Bursts of 64 packets or more are the
  * fastest. A failure sets every packet's bit, if the burst and the bitmap are there to do so.
  * BLOOMLINE_ERROR_UNSUPPORTED: the link type, or a bit of options.fields, is unknown. */
@@ -147,8 +196,10 @@ BLOOMLINE_API bloomline_status bloomline_match_burst(const bloomline_blocklist *
 /* ---- Matching across packets ----
  * With a tracker, a ClientHello, an HTTP request or a DNS message that is split over TCP segments
  * or QUIC datagrams matches in the packet that completes its name. Give a tracker all packets of a
- * flow, in the order of their arrival. Its memory is fixed: when a table is crowded, the entry that
- * was idle longest goes. */
+ * flow, in the order of their arrival. Its memory is fixed. Within its room it forgets nothing.
+ * Past it, what was idle longest is forgotten and counted, and the rest of such a message is
+ * undecoded.
+ */
 
 /* After a match, the later packets of the flow match too, in both directions. */
 #define BLOOMLINE_TRACK_FLOWS 0x1U
@@ -157,27 +208,31 @@ BLOOMLINE_API bloomline_status bloomline_match_burst(const bloomline_blocklist *
 typedef struct bloomline_tracker_options {
     size_t struct_size;
     uint64_t flags;      /* BLOOMLINE_TRACK_FLOWS */
-    uint64_t max_flows;  /* matched flows to have room for, at 136 bytes each; default 262,144 */
-    uint64_t max_hellos; /* unfinished messages of any kind, at 4.5 KiB each; default 4,096 */
+    uint64_t max_flows;  /* matched flows to have room for, at 88 bytes each; default 262,144 */
+    uint64_t max_hellos; /* unfinished messages of any kind, at 5 KiB each; default 32,768 */
     /* Nanoseconds of silence that end a flow, if bursts have times; default two minutes. A TCP flow
      * ends only when a new connection takes its ports. */
     uint64_t idle_time;
+    /* TCP connections whose next message has yet to begin, at 80 bytes each; default 8 for each of
+     * max_hellos. */
+    uint64_t max_connections;
 } bloomline_tracker_options;
 
 #define BLOOMLINE_TRACKER_OPTIONS_INIT                                                             \
-    { sizeof(bloomline_tracker_options), 0, 0, 0, 0 }
+    { sizeof(bloomline_tracker_options), 0, 0, 0, 0, 0 }
 
 #define BLOOMLINE_TRACKER_MAX_ENTRIES 0x40000000U
 
 /* You own the tracker, and end it with bloomline_tracker_free.
- * BLOOMLINE_ERROR_LIMIT: max_flows or max_hellos is over BLOOMLINE_TRACKER_MAX_ENTRIES. */
+ * BLOOMLINE_ERROR_LIMIT: one of the three rooms is over BLOOMLINE_TRACKER_MAX_ENTRIES. */
 BLOOMLINE_API bloomline_status bloomline_tracker_create(bloomline_tracker **out,
                                                         const bloomline_tracker_options *options);
 
 /* NULL is fine. */
 BLOOMLINE_API void bloomline_tracker_free(bloomline_tracker *tracker);
 
-/* Call this when you change blocklists, since flows hold entries of the old one. NULL is fine. */
+/* Call this when you change either blocklist, since flows hold entries of the old one. NULL is
+ * fine. */
 BLOOMLINE_API void bloomline_tracker_forget_flows(bloomline_tracker *tracker);
 
 typedef struct bloomline_tracker_info {
@@ -185,10 +240,11 @@ typedef struct bloomline_tracker_info {
     uint64_t bytes;          /* of memory, at most */
     uint64_t evicted_flows;  /* forgotten for lack of room */
     uint64_t evicted_hellos; /* likewise */
+    uint64_t evicted_connections;
 } bloomline_tracker_info;
 
 #define BLOOMLINE_TRACKER_INFO_INIT                                                                \
-    { sizeof(bloomline_tracker_info), 0, 0, 0 }
+    { sizeof(bloomline_tracker_info), 0, 0, 0, 0 }
 
 BLOOMLINE_API bloomline_status bloomline_tracker_describe(const bloomline_tracker *tracker,
                                                           bloomline_tracker_info *out);
@@ -201,8 +257,7 @@ BLOOMLINE_API bloomline_status bloomline_tracker_describe(const bloomline_tracke
  *
  * They come from the innermost IP header, as the packet was sent. The protocol is the one after
  * any extension headers. The ports are 0 unless the packet holds both ports of a TCP, UDP,
- * UDP-Lite, SCTP or DCCP header, which a later fragment does not. If a later release learns another
- * tunnel, tuples will look into it only under a new flag. */
+ * UDP-Lite, SCTP or DCCP header, which a later fragment does not. */
 
 #define BLOOMLINE_FLOW_IPV4_SIZE 13
 #define BLOOMLINE_FLOW_IPV6_SIZE 37
@@ -211,9 +266,11 @@ BLOOMLINE_API bloomline_status bloomline_tracker_describe(const bloomline_tracke
 #define BLOOMLINE_FLOW_BIDIRECTIONAL 0x1U
 /* Use the outermost IP header. */
 #define BLOOMLINE_FLOW_OUTER 0x2U
-/* Also look into the second set of tunnels: 802.1ah, FabricPath, GRE in UDP, EtherIP, Teredo,
- * CAPWAP, any MPLS pseudowire with no control word, and tunnels whose source port is DNS's. */
+/* Tuples look into every tunnel that the library knows. These two hold them to a fixed set, for the
+ * sake of a stored filter. Set 2 is all of today's. Set 1 lacks 802.1ah, FabricPath, GRE in UDP,
+ * EtherIP, Teredo, CAPWAP, MPLS pseudowires with no control word, and tunnels from a DNS port. */
 #define BLOOMLINE_FLOW_TUNNELS_2 0x4U
+#define BLOOMLINE_FLOW_TUNNELS_1 0x8U
 
 /* Writes the tuple, which needs room for BLOOMLINE_FLOW_IPV6_SIZE bytes, and returns its size. That
  * is 0 without an IP header, or for an unknown link type or flag. */
@@ -225,6 +282,63 @@ BLOOMLINE_API size_t bloomline_packet_flow(const void *packet, size_t size, uint
  * header gets the empty key. BLOOMLINE_ERROR_LIMIT: there are over 2^25 packets. */
 BLOOMLINE_API bloomline_status bloomline_burst_flows(const bloomline_burst *burst, uint32_t flags,
                                                      uint8_t *tuples, int32_t *offsets);
+
+/* ---- Flow tables ----
+ * An exact map from tuples, or other short keys, to values of one size. It holds `room` keys,
+ * whichever they are, and then forgets the one that was idle longest. Its hash has a secret seed,
+ * so senders cannot slow it down. Memory is reserved at once and touched as needed. Only
+ * bloomline_flow_table_create and _free check their arguments. */
+
+#define BLOOMLINE_FLOW_TABLE_LONGEST_KEY 39
+
+typedef struct bloomline_flow_table bloomline_flow_table;
+
+typedef struct bloomline_flow_table_options {
+    size_t struct_size;
+    uint64_t room;       /* 1 to BLOOMLINE_TRACKER_MAX_ENTRIES keys, at 64 bytes and a value each */
+    uint64_t value_size; /* up to 65,536 bytes; values are aligned to 8 */
+    /* Or NULL. Gets the value that must make room, and must not use the table. Returns whether that
+     * is a loss to count, which it is not if the flow had ended anyway. */
+    bool (*on_forget)(void *context, void *value);
+    void *context;
+} bloomline_flow_table_options;
+
+#define BLOOMLINE_FLOW_TABLE_OPTIONS_INIT                                                          \
+    { sizeof(bloomline_flow_table_options), 0, 0, NULL, NULL }
+
+/* You own the table, and end it with bloomline_flow_table_free, for which NULL is fine.
+ * BLOOMLINE_ERROR_IO: the system gave no random seed. */
+BLOOMLINE_API bloomline_status bloomline_flow_table_create(
+    bloomline_flow_table **out, const bloomline_flow_table_options *options);
+BLOOMLINE_API void bloomline_flow_table_free(bloomline_flow_table *table);
+
+/* Both return the key's value, which stays in place until it is removed or forgotten, and mark it
+ * as used. For a key that is not there, the first returns NULL, and the second adds it with a value
+ * of zeros. `is_new` may be NULL. A key that is too long gives NULL. */
+BLOOMLINE_API void *bloomline_flow_table_find(bloomline_flow_table *table, const void *key,
+                                              size_t size);
+BLOOMLINE_API void *bloomline_flow_table_put(bloomline_flow_table *table, const void *key,
+                                             size_t size, bool *is_new);
+
+/* False if the key is not there. This call alone may run while another thread changes the table,
+ * so threads that share one need their lock only when it says true. */
+BLOOMLINE_API bool bloomline_flow_table_may_hold(const bloomline_flow_table *table, const void *key,
+                                                 size_t size);
+
+/* The value that was idle longest, and a demoted one only if all are. NULL if there is none. */
+BLOOMLINE_API void *bloomline_flow_table_idlest(const bloomline_flow_table *table);
+
+/* Until it is used again, the value is forgotten before any that is not demoted. */
+BLOOMLINE_API void bloomline_flow_table_demote(bloomline_flow_table *table, void *value);
+
+/* Neither calls on_forget or counts as forgetting. */
+BLOOMLINE_API void bloomline_flow_table_remove(bloomline_flow_table *table, void *value);
+BLOOMLINE_API void bloomline_flow_table_clear(bloomline_flow_table *table);
+
+/* How many keys it holds, how many it has lost for lack of room, and its memory at most. */
+BLOOMLINE_API uint64_t bloomline_flow_table_count(const bloomline_flow_table *table);
+BLOOMLINE_API uint64_t bloomline_flow_table_forgotten(const bloomline_flow_table *table);
+BLOOMLINE_API uint64_t bloomline_flow_table_bytes(const bloomline_flow_table *table);
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,11 @@
 # The packet builders.
-add_library(packet_support STATIC build.c build_quic.c matching.c samples.c stories.c)
+add_library(packet_support STATIC build.c build_quic.c matching.c samples.c sifters.c
+    stories.c)
 bloomline_configure(packet_support)
 target_include_directories(packet_support PUBLIC . ../support)
 target_link_libraries(packet_support PUBLIC bloomline_net_static ${BLOOMLINE_NETTLE_LIBRARY})
 
-foreach(part decode match quic stream tracker)
+foreach(part decode flow_table match quic room sift stream tracker)
     bloomline_add_test(packet_${part} SOURCES ${part}_test.c LINK packet_support failing_alloc)
 endforeach()
 

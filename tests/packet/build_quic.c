@@ -34,17 +34,19 @@ static struct bytes masked(struct bytes bytes, size_t at, struct bytes mask) {
     return bytes;
 }
 
-struct bytes quic_sealed(uint32_t version, struct quic_ids ids, uint32_t packet_number,
-                         struct bytes frames) {
+struct bytes quic_shortened(uint32_t version, struct quic_ids ids, uint32_t packet_number,
+                            size_t number_size, struct bytes frames) {
     const char *salt = version == QUIC_2          ? "0dede3def700a6db819381be6e269dcbf9bd2ed9"
                        : version == QUIC_DRAFT_29 ? "afbfec289993d24c9e9786f19c6111e04390a899"
                                                   : "38762cf7f55934b34d179ae6a4c80cadccbb7f0a";
     const char *prefix = version == QUIC_2 ? "quicv2 " : "quic ";
     const struct bytes secret = expand(hmac(hex(salt), ids.first, 32), "", "client in", 32);
     const struct bytes count = number(packet_number, NUMBER_SIZE, true);
-    const struct bytes header = JOIN(hex(version == QUIC_2 ? "d3" : "c3"), number(version, 4, true),
-                                     sized(1, ids.destination), sized(1, ids.source), hex("00"),
-                                     quic_number(NUMBER_SIZE + frames.size + TAG), count);
+    const struct bytes header =
+        JOIN(number((version == QUIC_2 ? 0xD0 : 0xC0) + number_size - 1, 1, true),
+             number(version, 4, true), sized(1, ids.destination), sized(1, ids.source), hex("00"),
+             quic_number(number_size + frames.size + TAG),
+             slice(count, NUMBER_SIZE - number_size, NUMBER_SIZE));
 
     const struct bytes sealed = filler(frames.size + TAG);
     uint8_t *to = (uint8_t *)sealed.data;
@@ -58,10 +60,15 @@ struct bytes quic_sealed(uint32_t version, struct quic_ids ids, uint32_t packet_
     struct aes128_ctx aes;
     uint8_t mask[AES_BLOCK_SIZE];
     aes128_set_encrypt_key(&aes, expand(secret, prefix, "hp", 16).data);
-    aes128_encrypt(&aes, sizeof mask, mask, sealed.data);
-    return JOIN(masked(masked(header, 0, number(mask[0] & 15, 1, true)), header.size - NUMBER_SIZE,
-                       (struct bytes){mask + 1, NUMBER_SIZE}),
+    aes128_encrypt(&aes, sizeof mask, mask, sealed.data + NUMBER_SIZE - number_size);
+    return JOIN(masked(masked(header, 0, number(mask[0] & 15, 1, true)), header.size - number_size,
+                       (struct bytes){mask + 1, number_size}),
                 sealed);
+}
+
+struct bytes quic_sealed(uint32_t version, struct quic_ids ids, uint32_t packet_number,
+                         struct bytes frames) {
+    return quic_shortened(version, ids, packet_number, NUMBER_SIZE, frames);
 }
 
 struct bytes quic_initial(uint32_t version, struct bytes destination, uint32_t packet_number,

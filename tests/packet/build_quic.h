@@ -18,6 +18,10 @@ struct quic_ids {
 struct bytes quic_sealed(uint32_t version, struct quic_ids ids, uint32_t packet_number,
                          struct bytes frames);
 
+/* The same with only the last `number_size` bytes of its number. */
+struct bytes quic_shortened(uint32_t version, struct quic_ids ids, uint32_t packet_number,
+                            size_t number_size, struct bytes frames);
+
 /* A UDP payload, padded to 1,200 bytes, under the keys of its own destination. */
 struct bytes quic_initial(uint32_t version, struct bytes destination, uint32_t packet_number,
                           struct bytes frames);

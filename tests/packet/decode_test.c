@@ -107,13 +107,13 @@ TEST(tuples_have_the_promised_bytes) {
     CHECK(has_tuple(request, 0x100, ""));
 }
 
-/* What users stored must go on matching, so the tunnels learnt since need a flag. */
-TEST(tuples_look_into_the_second_set_of_tunnels_only_when_asked) {
+/* The first set is what filters stored without a flag may hold. */
+TEST(tuples_look_into_every_tunnel_unless_held_to_the_first_set) {
     const struct bytes inner = ipv4("203.0.113.1", "203.0.113.2", UDP, udp(1, 2, NOTHING));
     const struct bytes frame = ethernet(TYPE_IPV4, inner);
     const struct {
         struct bytes packet;
-        const char *without_flag;
+        const char *in_set_1;
     } cases[] = {
         {ethernet(0x88E7, JOIN(filler(4), frame)), ""},
         {ethernet(0x8903, JOIN(filler(2), frame)), ""},
@@ -125,13 +125,58 @@ TEST(tuples_look_into_the_second_set_of_tunnels_only_when_asked) {
          "c0000201 c6336402 0009 147f 11"},
         {outbound(UDP, udp(53, 4789, JOIN(hex("08000000 00000100"), frame))),
          "c0000201 c6336402 0035 12b5 11"},
+        {outbound(UDP, udp(9, 4789, JOIN(hex("08000000 00000100"), frame))),
+         "cb007101 cb007102 0001 0002 11"},
+        {outbound(4, ipv4(SERVER, CLIENT, 97, JOIN(hex("3000"), frame))),
+         "c6336402 c0000201 0000 0000 61"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        CHECK_THAT(has_tuple(cases[i].packet, 0, cases[i].without_flag), "case %zu", i);
+        CHECK_THAT(has_tuple(cases[i].packet, BLOOMLINE_FLOW_TUNNELS_1, cases[i].in_set_1),
+                   "case %zu", i);
+        CHECK_THAT(has_tuple(cases[i].packet, 0, "cb007101 cb007102 0001 0002 11"), "case %zu", i);
         CHECK_THAT(
             has_tuple(cases[i].packet, BLOOMLINE_FLOW_TUNNELS_2, "cb007101 cb007102 0001 0002 11"),
             "case %zu", i);
     }
+}
+
+static bool has_headers(struct bytes packet, uint32_t flags, bloomline_headers expected) {
+    const bloomline_headers found =
+        bloomline_packet_headers(packet.data, packet.size, BLOOMLINE_LINK_ETHERNET, flags);
+    return memcmp(&found, &expected, sizeof found) == 0;
+}
+
+TEST(headers_say_where_each_part_lies) {
+    const struct bytes inner = ipv6(CLIENT6, SERVER6, TCP, tcp(1, 2, 0, SYN, filler(5)));
+    const struct bytes tunnel =
+        outbound(UDP, udp(9, 4789, JOIN(hex("08000000 00000100"), ethernet(TYPE_IPV6, inner))));
+    const uint8_t flag = BLOOMLINE_HEADERS_TUNNEL;
+    CHECK(has_headers(JOIN(tunnel, filler(4)), 0,
+                      (bloomline_headers){64, 104, 124, 6, TCP, 5, SYN, flag, 0}));
+    CHECK(has_headers(tunnel, BLOOMLINE_FLOW_OUTER,
+                      (bloomline_headers){14, 34, 42, 4, UDP, 87, 0, flag, 0}));
+    const struct bytes datagram = ipv4(CLIENT, SERVER, UDP, udp(1, 2, NOTHING));
+    CHECK(has_headers(ethernet(TYPE_IPV4, ipv4_with_options(datagram, hex("01010101"))), 0,
+                      (bloomline_headers){14, 38, 46, 4, UDP, 0, 0, BLOOMLINE_HEADERS_OPTIONS, 0}));
+    CHECK(has_headers(ethernet(TYPE_IPV4, ipv4_fragment(datagram, 1, 100)), 0,
+                      (bloomline_headers){14, 0, 0, 4, UDP, 0, 0, BLOOMLINE_HEADERS_FRAGMENT, 0}));
+    CHECK(has_headers(ethernet(TYPE_ARP, filler(28)), 0, (bloomline_headers){0}));
+}
+
+static uint64_t expected_of(uint16_t port, struct bytes data) {
+    const struct bytes packet = outbound(TCP, tcp(40000, port, 1, ACK, data));
+    const bloomline_headers headers =
+        bloomline_packet_headers(packet.data, packet.size, BLOOMLINE_LINK_ETHERNET, 0);
+    return bloomline_expected_fields(packet.data, &headers);
+}
+
+TEST(the_start_of_a_stream_says_which_fields_may_come) {
+    const struct bytes proxy = text("PROXY UNKNOWN\r\n");
+    CHECK_EQUAL(expected_of(1, text("\r\nget / HT")), BLOOMLINE_FIELD_HTTP);
+    CHECK_EQUAL(expected_of(1, JOIN(proxy, hex("16"))), BLOOMLINE_FIELD_SNI);
+    CHECK_EQUAL(expected_of(1, proxy), BLOOMLINE_FIELD_HTTP | BLOOMLINE_FIELD_SNI);
+    CHECK_EQUAL(expected_of(53, NOTHING), BLOOMLINE_FIELD_DNS | BLOOMLINE_FIELD_ANSWER);
+    CHECK_EQUAL(expected_of(22, text("SSH-2.0-x\r\n")), 0);
 }
 
 TEST(tuples_of_a_burst_equal_the_golden_file_and_serve_as_keys) {

@@ -6,6 +6,7 @@
 #include "matching.h"
 #include "net/packet/match/target.h"
 #include "net/packet/names/fields.h"
+#include "sifters.h"
 #include "stories.h"
 #include "support/bitmap.h"
 
@@ -23,7 +24,8 @@ struct trial {
 static void look_up_field(void *context, const bloomline_field *field) {
     struct trial *trial = context;
     REQUIRE(field->size && field->depth < BLOOMLINE_MAX_IP_HEADERS);
-    trial->listed |= blm_field_entry(trial->list, field) != BLOOMLINE_NO_ENTRY;
+    trial->listed |=
+        blm_field_cause((struct blm_lists){{NULL, trial->list}}, field).entry != BLOOMLINE_NO_ENTRY;
 }
 
 /* As bloomline_packet_fields does, but for the trial's kinds: what is not wanted is not missed. */
@@ -57,11 +59,35 @@ static void check_each_packet(struct trial *trial, uint64_t *matched) {
         REQUIRE(blm_bit(matched, i) == trial->listed);
         REQUIRE(blm_bit(undecoded, i) == (outcome == BLOOMLINE_PACKET_UNDECODED));
         REQUIRE(blm_bit(not_ip, i) == (outcome == BLOOMLINE_PACKET_NOT_IP));
+    }
+}
+
+static void check_descriptions(const struct trial *trial, uint32_t flags) {
+    static uint8_t tuples[2][MOST_PACKETS * BLOOMLINE_FLOW_IPV6_SIZE];
+    static int32_t offsets[2][MOST_PACKETS + 1];
+    static bloomline_headers headers[MOST_PACKETS];
+    const bloomline_burst *burst = &trial->burst;
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    options.fields = trial->kinds;
+    options.tuples = tuples[0];
+    options.tuple_offsets = offsets[0];
+    options.headers = headers;
+    options.flow_flags = flags;
+    uint64_t matched[WORDS];
+    REQUIRE(!bloomline_match_burst(trial->list, burst, matched, &options));
+    REQUIRE(!bloomline_burst_flows(burst, flags, tuples[1], offsets[1]));
+    for (size_t i = 0; i < burst->count; i++) {
         uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE];
-        const uint32_t flags = 7 - (uint32_t)i % 8;
         const size_t size =
             bloomline_packet_flow(burst->packets[i], burst->sizes[i], burst->link, flags, tuple);
-        REQUIRE(size || outcome != BLOOMLINE_PACKET_DECODED || !(flags & BLOOMLINE_FLOW_TUNNELS_2));
+        for (size_t call = 0; call < 2; call++)
+            REQUIRE(offsets[call][i + 1] - offsets[call][i] == (int32_t)size &&
+                    memcmp(tuples[call] + offsets[call][i], tuple, size) == 0);
+        const bloomline_headers alone =
+            bloomline_packet_headers(burst->packets[i], burst->sizes[i], burst->link, flags);
+        REQUIRE(memcmp(&alone, &headers[i], sizeof alone) == 0);
+        REQUIRE(alone.payload + (size_t)alone.payload_size <= burst->sizes[i]);
+        bloomline_expected_fields(burst->packets[i], &alone);
     }
 }
 
@@ -139,6 +165,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (bloomline_link_supported(blm_load16(data + 20))) trial.burst.link = blm_load16(data + 20);
     uint64_t matched[WORDS];
     check_each_packet(&trial, matched);
+    check_descriptions(&trial, data[10] % 16U);
+    check_sifters(trial.burst.packets, trial.burst.sizes, count);
     check_tracker(&trial, matched, !(data[8] & 2));
     build_forget();
     return 0;

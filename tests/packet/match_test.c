@@ -85,11 +85,60 @@ TEST(an_answer_matches_by_its_target_or_its_address) {
     const struct bytes four_letters = answer("0005 0001 0000003c 0006 0174 02636f 00");
     CHECK(matches("t.co", four_letters));
     CHECK(!matches("116.46.99.111", four_letters));
-    CHECK(matches("*.test\n@@||good.test^", answer("0005 0001 0000003c 0004 0162 c011")));
+    CHECK(matches("b.test\n@@||c.test^", answer("0005 0001 0000003c 0004 0162 c011")));
     CHECK(matches("203.0.113.0/24", answer("0001 0001 0000003c 0004 cb007109")));
     CHECK(
         matches("2001:db8::9", answer("001c 8001 0000003c 0010 20010db8000000000000000000000009")));
     CHECK(!matches("203.0.113.9", answer("0010 0001 0000003c 0004 cb007109")));
+}
+
+TEST(an_allowed_question_clears_its_answers_and_no_other_field) {
+    const struct bytes address = answer("0001 0001 0000003c 0004 cb007109");
+    CHECK(!matches("*.test\n@@||good.test^", answer("0005 0001 0000003c 0004 0162 c011")));
+    CHECK(!matches("203.0.113.9\n@@||good.test^", address));
+    CHECK(matches("203.0.113.9\n" SERVER "\n@@||good.test^", address));
+}
+
+struct heard {
+    char text[200];
+    const bloomline_blocklist *overrides;
+};
+
+static void hear(struct heard *heard, size_t index, const char *what, const void *name,
+                 size_t size) {
+    const size_t used = strlen(heard->text);
+    snprintf(heard->text + used, sizeof heard->text - used, "%zu %s %.*s;", index, what, (int)size,
+             size ? (const char *)name : "");
+}
+
+static void hear_hit(void *context, const bloomline_packet_hit *hit) {
+    struct heard *heard = context;
+    hear(heard, hit->index, hit->blocklist == heard->overrides ? "override" : "hit",
+         hit->field->question, hit->field->question_size);
+}
+
+static void hear_name(void *heard, size_t index, const bloomline_field *field) {
+    hear(heard, index, "name", field->data, field->size);
+}
+
+TEST(overrides_decide_first_and_callbacks_come_in_order) {
+    bloomline_blocklist *list = make_list("a.test\nb.test\n203.0.113.9\n@@||c.test^");
+    bloomline_blocklist *overrides = make_list("c.test\n@@||b.test^");
+    const struct bytes packets[] = {greet("a.test"), get("b.test", "/"), ask("c.test"),
+                                    answer("0001 0001 0000003c 0004 cb007109")};
+    struct heard heard = {"", overrides};
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    options.overrides = overrides;
+    CHECK_EQUAL(match_all(list, &options, packets, COUNT_OF(packets)), 13);
+    options.on_hit = hear_hit;
+    options.on_name = hear_name;
+    options.context = &heard;
+    CHECK_EQUAL(match_all(list, &options, packets, COUNT_OF(packets)), 13);
+    CHECK_THAT(
+        !strcmp(heard.text, "0 name a.test;0 hit ;1 name b.test;2 override ;3 hit good.test;"),
+        "%s", heard.text);
+    bloomline_blocklist_free(list);
+    bloomline_blocklist_free(overrides);
 }
 
 TEST(a_name_in_utf8_matches_as_its_entry_was_written_without_allocating) {

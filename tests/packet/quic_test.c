@@ -108,6 +108,20 @@ TEST(later_initials_keep_the_first_keys_and_match_again_when_sent_again) {
     CHECK_EQUAL(watched.undecoded, 0);
 }
 
+TEST(a_packet_number_that_is_shortened_after_an_ack_is_made_whole) {
+    const struct bytes hello = bad_hello();
+    const struct quic_ids ids = {ID, hex("0102030405060708"), NOTHING};
+    const uint32_t numbers[][2] = {{0x12345678, 0x12345679}, {0x7FFFF, 0x80001}, {0x500, 0x4FF}};
+    for (size_t i = 0; i < 3 * COUNT_OF(numbers); i++) {
+        watch(0, 64);
+        CHECK_EQUAL(FEED(sent(quic_initial(QUIC_1, ID, numbers[i / 3][0], piece(hello, 0, 1000))),
+                         sent(quic_shortened(QUIC_1, ids, numbers[i / 3][1], 1 + i % 3,
+                                             piece(hello, 1000, hello.size)))),
+                    2);
+        CHECK_EQUAL(watched.undecoded, 0);
+    }
+}
+
 TEST(a_retry_starts_again_under_new_keys) {
     const struct bytes good = hello_message("good.example", 1700), bad = bad_hello(),
                        id = hex("0102030405060708");

@@ -270,8 +270,16 @@ static void add_dns(void) {
              hex("c00c 0005 0001 0000003c 0004 0162 c00e"),
              hex("c027 0001 0001 0000003c 0004 cb007109"), hex("c00e 0002 0001 0000003c 0002 c00c"),
              hex("0163 c00e 001c 0001 0000003c 0010 20010db8000000000000000000000009"));
-    datagram("records", 53, records,
-             V4 NAME "answer=b.example answer=203.0.113.9 answer=2001:db8::9 ");
+    datagram("records", 53, records, V4 NAME "answer=b.example answer=203.0.113.9 ");
+    const struct bytes service =
+        JOIN(patched(one, 2, hex("8180 0001 0002")), hex("c00c 0041 0001 0000003c"),
+             sized(2, hex("0000 0162 076578616d706c65 00")), hex("c00c 0040 0001 0000003c"),
+             sized(2, hex("0001 00 0001 0003 026832 0004 0008 cb007109 cb00710a"
+                          "0006 0010 20010db8000000000000000000000009")));
+    datagram("service records", 53, service,
+             V4 NAME "answer=b.example answer=203.0.113.9 answer=203.0.113.10 answer=2001:db8::9 ");
+    datagram("DNS after a PROXY block", 53,
+             JOIN(hex("0d0a0d0a000d0a515549540a 21 12"), sized(2, filler(12)), one), V4 NAME);
     segment("DNS over TCP", 53, JOIN(sized(2, one), sized(2, dns_query("b.example"))),
             V4 NAME "dns=b.example ");
     segment("start of a long message", 53, JOIN(hex("0800"), one), V4 NAME);

@@ -20,6 +20,9 @@ struct story story(size_t index) {
     const struct bytes answer = JOIN(patched(dns_query("good.example"), 2, hex("8180 0001 0001")),
                                      hex("c00c 0001 0001 0000003c 0004 cb007109"));
     const struct bytes end = text("\r\n"), hello_end = slice(record, hello.size, record.size);
+    const struct bytes proxy_line = text("PROXY TCP4 192.0.2.1 192.0.2.2 1 80\r\n");
+    const struct bytes proxy_block =
+        JOIN(hex("0d0a0d0a000d0a515549540a 21 11"), sized(2, filler(40)));
     const struct story stories[STORIES] = {
         {"a request", 80, request, end},
         [LISTED_PATH] = {"a listed path", 80,
@@ -43,6 +46,10 @@ struct story story(size_t index) {
          JOIN(sized(2, dns_query("good.example")), slice(question, 0, question.size - 4)),
          hex("0001 0001")},
         {"an answer", 53, sized(2, answer), NOTHING},
+        {"a request after a PROXY line", 80, JOIN(proxy_line, request), end},
+        {"a hello after a PROXY line", 443, JOIN(proxy_line, hello), hello_end},
+        {"a hello after a PROXY block", 443, JOIN(proxy_block, hello), hello_end},
+        {"an answer after a PROXY block", 53, JOIN(proxy_block, sized(2, answer)), NOTHING},
     };
     return stories[index];
 }

@@ -11,7 +11,7 @@ struct story {
     struct bytes tail;   /* the rest of that message */
 };
 
-enum { LISTED_PATH = 1, AFTER_CHUNKS = 4, CLIENT_HELLO = 6, STORIES = 10 };
+enum { LISTED_PATH = 1, AFTER_CHUNKS = 4, CLIENT_HELLO = 6, STORIES = 14 };
 
 struct story story(size_t index);
 

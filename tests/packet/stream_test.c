@@ -113,17 +113,6 @@ TEST(a_request_too_long_to_hold_is_undecoded) {
     CHECK_EQUAL(watched.undecoded, 2);
 }
 
-TEST(a_request_whose_start_was_pushed_out_is_undecoded) {
-    const struct bytes stream = story(LISTED_PATH).stream;
-    watch(0, 8);
-    CHECK_EQUAL(FEED(part(80, stream, 0, 2000)), 0);
-    for (int i = 0; i < 20; i++)
-        CHECK_EQUAL(FEED(part(81, stream, 0, 3000), part(81, stream, 3000, stream.size), syn(81)),
-                    2);
-    CHECK_EQUAL(FEED(part(80, stream, 2000, stream.size)), 0);
-    CHECK(watched.undecoded == 1 && watched_info().evicted_hellos == 1);
-}
-
 TEST(a_full_size_shows_a_cut_that_offload_hides) {
     const struct bytes packet =
         patched(part(443, story(CLIENT_HELLO).stream, 0, 500), 16, hex("0000"));

@@ -139,7 +139,7 @@ TEST(a_flood_evicts_idle_entries_in_fixed_memory) {
     CHECK_EQUAL(FEED(answered(1), answered(2), answered(2009)), 5);
     const bloomline_tracker_info info = watched_info();
     CHECK(info.evicted_flows > 1800 && info.evicted_hellos > 1800);
-    CHECK(info.bytes <= 64 * (136 + 4608) + 24576);
+    CHECK(info.bytes <= 64 * (88 + 8 * 80 + 5120) + (5 << 20));
 }
 
 TEST(creation_fails_cleanly) {

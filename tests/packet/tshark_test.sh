@@ -19,7 +19,8 @@ tshark_fields() {
         -o tcp.desegment_tcp_streams:FALSE -o tcp.analyze_sequence_numbers:FALSE \
         -T fields -E aggregator=' ' -e frame.protocols -e ip.src -e ip.dst -e ip.cur_rt \
         -e ipv6.src -e ipv6.dst -e dns.qry.name -e tls.handshake.extensions_server_name \
-        -e http.host -e http.request.uri -e dns.cname -e dns.a -e dns.aaaa 2>/dev/null | awk -F '\t' '
+        -e http.host -e http.request.uri -e dns.cname -e dns.a -e dns.aaaa \
+        -e dns.count.answers -e dns.resp.type 2>/dev/null | awk -F '\t' '
         function each(kind, values, most,    count, items, i) {
             count = split(values, items, " ")
             for (i = 1; i <= count && i <= most; i++) print NR, kind "=" items[i]
@@ -33,7 +34,12 @@ tshark_fields() {
             each("src", $2, v4); each("dst", $3, v4); each("dst", $4, v4)
             each("src", $5, v6); each("dst", $6, v6)
             if (!quoted) each("dns", $7, 99)
-            if (!quoted) each("answer", $11 " " $12 " " $13, 999)
+            # The answer section comes first among the records.
+            split($15, types, " ")
+            split("", answers)
+            for (i = 1; !quoted && i <= $14 + 0; i++) answers[types[i]]++
+            each("answer", $11, answers[5]); each("answer", $12, answers[1])
+            each("answer", $13, answers[28])
             each("sni", $8, 99)
             if ($9 != "") print NR, "http=" $9 ($10 ~ /^\// ? $10 : "")
         }'

@@ -21,11 +21,4 @@ static inline bloomline_status blm_burst_read(bloomline_burst *ours,
     return bloomline_link_supported(ours->link) ? BLOOMLINE_OK : BLOOMLINE_ERROR_UNSUPPORTED;
 }
 
-static inline void blm_burst_decode(struct blm_packet *out, const bloomline_burst *burst,
-                                    size_t index) {
-    const size_t size = burst->sizes[index];
-    const size_t full_size = burst->full_sizes ? blm_max(burst->full_sizes[index], size) : size;
-    blm_decode(out, (struct blm_slice){burst->packets[index], size}, full_size - size, burst->link);
-}
-
 #endif

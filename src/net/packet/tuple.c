@@ -1,65 +1,70 @@
 #include "net/packet/tuple.h"
 
-#include "net/packet/burst.h"
-
-enum {
-    KNOWN_FLAGS = BLOOMLINE_FLOW_BIDIRECTIONAL | BLOOMLINE_FLOW_OUTER | BLOOMLINE_FLOW_TUNNELS_2
-};
-
-/* So that the offsets fit in 31 bits. */
-enum { MOST_PACKETS = 1 << 25 };
-
-/* Inlined for each address size, which turns the copies into moves. */
-BLM_INLINE size_t write_sized(uint8_t *tuple, const struct blm_layer *layer, bool bidirectional,
-                              size_t size) {
+size_t blm_write_tuple(uint8_t *tuple, const struct blm_layer *layer, bool bidirectional) {
     static const uint8_t no_ports[4];
     const uint8_t *ports = layer->transport ? layer->transport : no_ports;
-    size_t source = 0;
-    if (bidirectional) {
-        const int order = memcmp(layer->addresses, layer->addresses + size, size);
-        source = order ? order > 0 : blm_big16(ports) > blm_big16(ports + 2);
-    }
-    const size_t destination = 1 - source;
-    memcpy(tuple, layer->addresses + source * size, size);
-    memcpy(tuple + size, layer->addresses + destination * size, size);
-    memcpy(tuple + 2 * size, ports + source * 2, 2);
-    memcpy(tuple + 2 * size + 2, ports + destination * 2, 2);
-    tuple[2 * size + 4] = layer->protocol;
-    return 2 * size + 5;
+    return layer->address_size == 4
+               ? blm_write_ends(tuple, layer->addresses, 4, ports, layer->protocol, bidirectional)
+               : blm_write_ends(tuple, layer->addresses, 16, ports, layer->protocol, bidirectional);
 }
 
-size_t blm_write_tuple(uint8_t *tuple, const struct blm_layer *layer, bool bidirectional) {
-    return layer->address_size == 4 ? write_sized(tuple, layer, bidirectional, 4)
-                                    : write_sized(tuple, layer, bidirectional, 16);
+/* NULL if there is none. */
+static const struct blm_layer *chosen_layer(const struct blm_packet *packet, uint32_t flags) {
+    const uint32_t depth =
+        flags & BLOOMLINE_FLOW_TUNNELS_1 ? packet->depth_in_set_1 : packet->depth;
+    if (!depth) return NULL;
+    return &packet->layers[flags & BLOOMLINE_FLOW_OUTER ? 0 : depth - 1];
+}
+
+size_t blm_packet_tuple(uint8_t *tuple, const struct blm_packet *packet, uint32_t flags) {
+    const struct blm_layer *layer = chosen_layer(packet, flags);
+    return layer ? blm_write_tuple(tuple, layer, flags & BLOOMLINE_FLOW_BIDIRECTIONAL) : 0;
+}
+
+static size_t offset_of(const void *part, const uint8_t *start) {
+    return part ? (size_t)((const uint8_t *)part - start) : 0;
+}
+
+bloomline_headers blm_packet_headers(const struct blm_packet *packet, const uint8_t *start,
+                                     uint32_t flags) {
+    const struct blm_layer *layer = chosen_layer(packet, flags);
+    if (!layer) return (bloomline_headers){0};
+    const bool is_ipv4 = layer->address_size == 4;
+    const size_t ip = offset_of(layer->addresses, start) - (is_ipv4 ? 12 : 8);
+    const size_t transport = offset_of(layer->transport, start);
+    const size_t payload = offset_of(layer->data.data, start);
+    if ((ip | transport | payload) > UINT16_MAX) return (bloomline_headers){0};
+    return (bloomline_headers){
+        .ip = (uint16_t)ip,
+        .transport = (uint16_t)transport,
+        .payload = (uint16_t)payload,
+        .version = is_ipv4 ? 4 : 6,
+        .protocol = layer->protocol,
+        .payload_size = (uint32_t)layer->data.size,
+        .tcp_flags = layer->tcp_flags,
+        .flags = (uint8_t)((layer->fragment != BLM_WHOLE ? BLOOMLINE_HEADERS_FRAGMENT : 0) |
+                           (layer->has_options ? BLOOMLINE_HEADERS_OPTIONS : 0) |
+                           (packet->depth > 1 ? BLOOMLINE_HEADERS_TUNNEL : 0)),
+    };
+}
+
+static bool decode_one(struct blm_packet *out, const void *packet, size_t size, uint32_t link,
+                       uint32_t flags) {
+    if (!packet || flags & ~(uint32_t)BLM_FLOW_FLAGS) return false;
+    blm_decode(out, (struct blm_slice){packet, size}, 0, link);
+    return true;
 }
 
 size_t bloomline_packet_flow(const void *packet, size_t size, uint32_t link, uint32_t flags,
                              uint8_t *tuple) {
-    if (!packet || !tuple || flags & ~(uint32_t)KNOWN_FLAGS) return 0;
     struct blm_packet decoded;
-    if (flags & BLOOMLINE_FLOW_TUNNELS_2)
-        blm_decode(&decoded, (struct blm_slice){packet, size}, 0, link);
-    else
-        blm_decode_first_tunnels(&decoded, (struct blm_slice){packet, size}, link);
-    if (!decoded.depth) return 0;
-    const struct blm_layer *layer =
-        flags & BLOOMLINE_FLOW_OUTER ? decoded.layers : blm_innermost(&decoded);
-    return blm_write_tuple(tuple, layer, flags & BLOOMLINE_FLOW_BIDIRECTIONAL);
+    if (!tuple || !decode_one(&decoded, packet, size, link, flags)) return 0;
+    return blm_packet_tuple(tuple, &decoded, flags);
 }
 
-bloomline_status bloomline_burst_flows(const bloomline_burst *burst, uint32_t flags,
-                                       uint8_t *tuples, int32_t *offsets) {
-    bloomline_burst ours;
-    const bloomline_status status = blm_burst_read(&ours, burst);
-    if (status) return status;
-    if (!offsets || (ours.count && !tuples) || flags & ~(uint32_t)KNOWN_FLAGS)
-        return BLOOMLINE_ERROR_ARGUMENT;
-    if (ours.count > MOST_PACKETS) return BLOOMLINE_ERROR_LIMIT;
-    offsets[0] = 0;
-    for (size_t i = 0; i < ours.count; i++) {
-        const size_t size = bloomline_packet_flow(ours.packets[i], ours.sizes[i], ours.link, flags,
-                                                  tuples + offsets[i]);
-        offsets[i + 1] = offsets[i] + (int32_t)size;
-    }
-    return BLOOMLINE_OK;
+bloomline_headers bloomline_packet_headers(const void *packet, size_t size, uint32_t link,
+                                           uint32_t flags) {
+    struct blm_packet decoded;
+    if (!decode_one(&decoded, packet, size, link, flags)) return (bloomline_headers){0};
+    return blm_packet_headers(&decoded, packet, flags);
 }

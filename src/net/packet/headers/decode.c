@@ -44,16 +44,18 @@ BLM_INLINE bool find_ports(const struct blm_slice *rest, struct blm_layer *layer
 BLM_INLINE enum header udp(struct walk *walk, struct blm_packet *packet, struct blm_layer *layer) {
     struct blm_slice *rest = &walk->rest;
     if (!find_ports(rest, layer) || !blm_take(rest, BLM_UDP_HEADER)) return BROKEN;
-    packet->payload = *rest;
+    packet->payload = layer->data = *rest;
     const uint16_t source = blm_big16(layer->transport),
                    destination = blm_big16(layer->transport + 2);
     if (blm_is_dns_port(destination)) return FINISHED;
-    const bool to_tunnel = blm_is_tunnel_port(destination, walk->all_tunnels);
-    if (blm_is_dns_port(source) && !(to_tunnel && walk->all_tunnels)) return FINISHED;
-    if (walk->all_tunnels && is_teredo_data(*rest, layer->transport)) return IPV6;
-    if (!to_tunnel && !blm_is_tunnel_port(source, walk->all_tunnels)) return FINISHED;
+    const bool to_tunnel = blm_is_tunnel_port(destination), from_dns = blm_is_dns_port(source);
+    if (from_dns && !to_tunnel) return FINISHED;
+    if (is_teredo_data(*rest, layer->transport)) return leave_set_1(walk, IPV6);
+    if (!to_tunnel && !blm_is_tunnel_port(source)) return FINISHED;
     if (rest->size < SHORTEST_UDP_TUNNEL) return walk->missing ? BROKEN : FINISHED;
-    return udp_tunnel(rest, to_tunnel ? destination : source, to_tunnel);
+    const uint16_t port = to_tunnel ? destination : source;
+    walk->past_set_1 |= from_dns || !blm_is_first_tunnel_port(port);
+    return udp_tunnel(rest, port, to_tunnel);
 }
 
 BLM_INLINE enum header tcp(struct walk *walk, struct blm_packet *packet, struct blm_layer *layer) {
@@ -67,7 +69,7 @@ BLM_INLINE enum header tcp(struct walk *walk, struct blm_packet *packet, struct 
         walk->missing -= blm_min(walk->missing, size - rest->size);
         blm_take(rest, rest->size);
     }
-    packet->payload = *rest;
+    packet->payload = layer->data = *rest;
     return FINISHED;
 }
 
@@ -96,7 +98,7 @@ BLM_INLINE enum header ip_payload(struct walk *walk, struct blm_packet *packet,
     case IP_ETHERNET:
         return ETHERNET;
     case IP_ETHERIP:
-        return walk->all_tunnels ? skip_to(&walk->rest, 2, ETHERNET) : FINISHED;
+        return leave_set_1(walk, skip_to(&walk->rest, 2, ETHERNET));
     case IP_ESP:
     case IP_MINIMAL_TUNNEL:
     case IP_OLD_IN_IP:
@@ -138,6 +140,7 @@ BLM_INLINE bool skip_extensions(struct blm_slice *rest, struct blm_layer *layer)
         }
         if (!blm_take(rest, size)) return false;
         layer->protocol = header[0];
+        layer->has_options = true;
     }
     return true;
 }
@@ -175,7 +178,8 @@ BLM_INLINE bool ipv4(struct walk *walk, struct blm_layer *layer) {
     apply_length(walk, blm_big16(header + 2));
     const size_t size = 4 * (size_t)(header[0] & 15);
     if (size < BLM_IPV4_HEADER || !blm_take(&walk->rest, size)) return false;
-    if (size > BLM_IPV4_HEADER)
+    layer->has_options = size > BLM_IPV4_HEADER;
+    if (layer->has_options)
         layer->route_end =
             find_route_end((struct blm_slice){header + BLM_IPV4_HEADER, size - BLM_IPV4_HEADER});
     return true;
@@ -196,6 +200,7 @@ BLM_INLINE enum header ip(struct walk *walk, struct blm_packet *packet) {
         return BROKEN;
     packet->payload = BLM_NO_BYTES;
     struct blm_layer *layer = &packet->layers[packet->depth++];
+    packet->depth_in_set_1 += !walk->past_set_1;
     const bool sound = version == IPV4 ? ipv4(walk, layer) : ipv6(walk, layer);
     return sound && skip_extensions(&walk->rest, layer) ? ip_payload(walk, packet, layer) : BROKEN;
 }
@@ -224,9 +229,9 @@ BLM_INLINE enum header read_header(struct walk *walk, struct blm_packet *packet,
     case VN_TAG:
         return typed_header(rest, 6, 4);
     case BACKBONE_BRIDGE:
-        return walk->all_tunnels ? skip_to(rest, 4, ETHERNET) : FINISHED;
+        return leave_set_1(walk, skip_to(rest, 4, ETHERNET));
     case FABRIC_PATH:
-        return walk->all_tunnels ? skip_to(rest, 2, ETHERNET) : FINISHED;
+        return leave_set_1(walk, skip_to(rest, 2, ETHERNET));
     case MPLS:
     case MPLS_MULTICAST:
         return mpls(walk);
@@ -283,10 +288,9 @@ bool bloomline_link_supported(uint32_t link) {
     return first_header(link);
 }
 
-static void walk_headers(struct blm_packet *out, struct blm_slice bytes, size_t missing,
-                         uint32_t link, bool all_tunnels) {
-    struct walk walk = {bytes, missing, FINISHED, all_tunnels, false};
-    out->depth = 0;
+void blm_decode(struct blm_packet *out, struct blm_slice bytes, size_t missing, uint32_t link) {
+    struct walk walk = {bytes, missing, FINISHED, false, false};
+    out->depth = out->depth_in_set_1 = 0;
     out->payload = out->fragment = BLM_NO_BYTES;
     enum header next = link == BLOOMLINE_LINK_ETHERNET
                            ? typed_header(&walk.rest, BLM_ETHERNET_HEADER, 12)
@@ -305,12 +309,4 @@ static void walk_headers(struct blm_packet *out, struct blm_slice bytes, size_t 
     out->outcome = next == BROKEN || walk.passed_over ? BLOOMLINE_PACKET_UNDECODED
                    : out->depth                       ? BLOOMLINE_PACKET_DECODED
                                                       : BLOOMLINE_PACKET_NOT_IP;
-}
-
-void blm_decode(struct blm_packet *out, struct blm_slice bytes, size_t missing, uint32_t link) {
-    walk_headers(out, bytes, missing, link, true);
-}
-
-void blm_decode_first_tunnels(struct blm_packet *out, struct blm_slice bytes, uint32_t link) {
-    walk_headers(out, bytes, 0, link, false);
 }

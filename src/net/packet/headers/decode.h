@@ -21,17 +21,20 @@ struct blm_layer {
     const uint8_t *addresses; /* the source, then the destination */
     const uint8_t *route_end; /* the last hop of an unfinished IPv4 source route, or NULL */
     const uint8_t *transport; /* two ports, or NULL; the whole header if there is a payload */
+    struct blm_slice data;    /* what follows a whole TCP or UDP header, or NULL */
     uint32_t fragment_id;
     enum blm_fragment fragment;
     uint16_t fragment_offset; /* in bytes */
     uint8_t address_size;
     uint8_t protocol;  /* after any extension headers */
     uint8_t tcp_flags; /* 0 without a whole TCP header */
+    bool has_options;  /* or extension headers */
 };
 
 struct blm_packet {
     bloomline_packet_outcome outcome;
     uint32_t depth;
+    uint32_t depth_in_set_1;  /* the layers that BLOOMLINE_FLOW_TUNNELS_1 reaches */
     struct blm_slice payload; /* of the innermost TCP or UDP header; NULL data if there is none */
     size_t missing;           /* bytes, at least, that follow the payload but are not here */
     /* The data of the innermost header that is a fragment's; NULL unless all of it is here. */
@@ -41,9 +44,6 @@ struct blm_packet {
 
 /* `missing` is how many more bytes the packet is known to have had. */
 void blm_decode(struct blm_packet *out, struct blm_slice bytes, size_t missing, uint32_t link);
-
-/* The same without the tunnels of BLOOMLINE_FLOW_TUNNELS_2. Only the layers are of use. */
-void blm_decode_first_tunnels(struct blm_packet *out, struct blm_slice bytes, uint32_t link);
 
 /* The packet's depth is not 0. */
 BLM_INLINE const struct blm_layer *blm_innermost(const struct blm_packet *packet) {

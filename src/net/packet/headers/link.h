@@ -53,13 +53,14 @@ BLM_INLINE enum header mpls(struct walk *walk) {
     do {
         if (!(label = blm_take(rest, 4))) return BROKEN;
     } while (!(label[2] & 1));
-    const bool may_be_frame = walk->all_tunnels && looks_like_ethernet(*rest, 0);
+    const bool may_be_frame = looks_like_ethernet(*rest, 0);
     if (rest->size && *blm_front(rest) >> 4 == 0) {
         const bool is_frame = may_be_frame && !looks_like_ethernet(*rest, CONTROL_WORD);
-        return skip_to(rest, is_frame ? 0 : CONTROL_WORD, ETHERNET);
+        return is_frame ? leave_set_1(walk, ETHERNET) : skip_to(rest, CONTROL_WORD, ETHERNET);
     }
-    if (may_be_frame && !looks_like_ip(*rest, walk->missing)) return ETHERNET;
-    return ip_by_version(rest, ETHERNET);
+    const enum header next = ip_by_version(rest, ETHERNET);
+    const bool is_frame = next != ETHERNET && may_be_frame && !looks_like_ip(*rest, walk->missing);
+    return is_frame ? leave_set_1(walk, ETHERNET) : next;
 }
 
 /* ---- Others ---- */

@@ -37,6 +37,8 @@ enum {
     EACH(BLM_PORT_LISP)                                                                            \
     EACH(BLM_PORT_IPSEC)                                                                           \
     EACH(BLM_PORT_VXLAN_GPE) EACH(BLM_PORT_AYIYA) EACH(BLM_PORT_MPLS) EACH(BLM_PORT_WIREGUARD)
+#define BLM_TUNNEL_PORTS(EACH)                                                                     \
+    BLM_FIRST_TUNNEL_PORTS(EACH) BLM_SECOND_TUNNEL_PORTS(EACH) BLM_CLOSED_TUNNEL_PORTS(EACH)
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a piece of an expression */
 #define BLM_OR_PORT_IS(number) || port == (number)
@@ -45,10 +47,12 @@ BLM_INLINE bool blm_is_dns_port(uint16_t port) {
     return false BLM_DNS_PORTS(BLM_OR_PORT_IS);
 }
 
-BLM_INLINE bool blm_is_tunnel_port(uint16_t port, bool all_tunnels) {
-    return false BLM_FIRST_TUNNEL_PORTS(BLM_OR_PORT_IS) ||
-           (all_tunnels && (false BLM_SECOND_TUNNEL_PORTS(BLM_OR_PORT_IS)
-                                BLM_CLOSED_TUNNEL_PORTS(BLM_OR_PORT_IS)));
+BLM_INLINE bool blm_is_first_tunnel_port(uint16_t port) {
+    return false BLM_FIRST_TUNNEL_PORTS(BLM_OR_PORT_IS);
+}
+
+BLM_INLINE bool blm_is_tunnel_port(uint16_t port) {
+    return false BLM_TUNNEL_PORTS(BLM_OR_PORT_IS);
 }
 
 BLM_INLINE bool blm_has_dns_port(const uint8_t *transport) {

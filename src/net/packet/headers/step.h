@@ -40,7 +40,7 @@ struct walk {
     struct blm_slice rest;
     size_t missing;       /* bytes, at least, that follow `rest` but were not captured */
     enum header previous; /* the header last read */
-    bool all_tunnels;     /* or only those that a flow tuple looks into by default */
+    bool past_set_1;      /* it has entered a tunnel that BLOOMLINE_FLOW_TUNNELS_1 lacks */
     bool passed_over;     /* the frame holds more packets than the one that is read */
 };
 
@@ -52,6 +52,11 @@ BLM_INLINE enum header typed_header(struct blm_slice *rest, size_t size, size_t 
 
 BLM_INLINE enum header skip_to(struct blm_slice *rest, size_t size, enum header next) {
     return blm_take(rest, size) ? next : BROKEN;
+}
+
+BLM_INLINE enum header leave_set_1(struct walk *walk, enum header next) {
+    walk->past_set_1 = true;
+    return next;
 }
 
 BLM_INLINE enum header ip_by_version(const struct blm_slice *rest, enum header otherwise) {

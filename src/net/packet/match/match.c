@@ -1,187 +1,173 @@
 /* Matches a burst. Each group is looked up as a batch; then the few packets that must be explained
  * or tracked are taken again, one by one and in order. */
-#include "net/blocklist/compiled.h"
 #include "net/packet/burst.h"
-#include "net/packet/match/group.h"
-#include "net/packet/match/target.h"
+#include "net/packet/match/gather.h"
 #include "net/packet/names/fields.h"
 #include "net/packet/track/tracker.h"
+#include "support/bitmap.h"
 
-struct job {
-    const bloomline_blocklist *list;
-    bloomline_burst burst;
+/* Where bursts have no times, what a tracker has lost still needs a clock to age by. */
+enum { NANOSECONDS_A_PACKET = 1000 };
+
+struct call {
+    struct blm_job job;
     bloomline_match_options options;
-    uint32_t kinds;
+    bloomline_flow_table *flows; /* the tracker's, if it follows them */
 };
 
 /* The search for a packet's first listed field. */
 struct search {
-    const struct job *job;
+    const struct call *call;
     size_t index;
-    bloomline_entry_id entry;
+    struct blm_cause cause;
     bloomline_field_kind kind;
 };
 
 static void report(const struct search *search, const bloomline_field *field) {
-    const bloomline_match_options *options = &search->job->options;
-    const bloomline_packet_hit hit = {search->index, field, search->entry};
+    const bloomline_match_options *options = &search->call->options;
+    const bloomline_packet_hit hit = {search->index, field, search->cause.entry,
+                                      search->call->job.lists.each[!search->cause.is_override]};
     if (options->on_hit) options->on_hit(options->context, &hit);
 }
 
 static void try_field(void *context, const bloomline_field *field) {
     struct search *search = context;
-    if (search->entry) return;
-    search->entry = blm_field_entry(search->job->list, field);
+    const bloomline_match_options *options = &search->call->options;
+    if (search->cause.entry) return;
+    if (options->on_name && field->kind & (BLOOMLINE_FIELD_SNI | BLOOMLINE_FIELD_HTTP))
+        options->on_name(options->context, search->index, field);
+    search->cause = blm_field_cause(search->call->job.lists, field);
     search->kind = field->kind;
-    if (search->entry) report(search, field);
+    if (search->cause.entry) report(search, field);
 }
 
 /* If both sides are looked at, a listed address is in every packet of its flow. Leaving such flows
  * out keeps a port scan from crowding the table. */
 static bool flow_matches_by_itself(const struct search *search, const struct blm_packet *packet) {
     return search->kind & BLOOMLINE_FIELDS_ADDRESSES && packet->depth == 1 &&
-           (search->job->kinds & BLOOMLINE_FIELDS_ADDRESSES) == BLOOMLINE_FIELDS_ADDRESSES;
+           (search->call->job.kinds & BLOOMLINE_FIELDS_ADDRESSES) == BLOOMLINE_FIELDS_ADDRESSES;
 }
 
 static void follow_flow(struct search *search, const struct blm_packet *packet) {
-    const struct job *job = search->job;
-    const uint64_t time = job->burst.times ? job->burst.times[search->index] : 0;
-    if (!search->entry) {
-        search->entry = blm_tracker_recall(job->options.tracker, packet, time);
-        if (search->entry) report(search, NULL);
+    const struct call *call = search->call;
+    const uint64_t time = call->job.burst.times ? call->job.burst.times[search->index] : 0;
+    if (!search->cause.entry) {
+        search->cause = blm_tracker_recall(call->options.tracker, packet, time);
+        if (search->cause.entry) report(search, NULL);
     } else if (!flow_matches_by_itself(search, packet)) {
-        blm_tracker_mark(job->options.tracker, packet, time, search->entry);
+        blm_tracker_mark(call->options.tracker, packet, time, search->cause);
     }
 }
 
-/* `note` is NULL unless the packet must go to the tracker's streams. */
-static void revisit_packet(const struct job *job, struct blm_verdicts *verdicts, size_t first,
-                           size_t offset, const struct blm_note *note) {
-    struct search search = {.job = job, .index = first + offset};
+static uint64_t stream_time(const struct call *call, size_t index) {
+    const uint64_t *times = call->job.burst.times;
+    return times ? times[index] : (call->options.tracker->packets + index) * NANOSECONDS_A_PACKET;
+}
+
+/* The packets whose own fields must be gone through again. */
+static uint64_t to_explain(const struct call *call, const struct blm_verdicts *verdicts) {
+    return (call->options.on_hit || call->flows ? verdicts->matched : verdicts->doubtful) |
+           (call->options.on_name ? verdicts->named : 0);
+}
+
+static void revisit_packet(const struct call *call, const struct blm_group *group,
+                           struct blm_verdicts *verdicts, size_t offset, bool for_streams) {
+    const struct blm_job *job = &call->job;
+    const uint64_t bit = UINT64_C(1) << offset;
+    struct search search = {.call = call, .index = group->first + offset};
     struct blm_packet packet;
-    blm_burst_decode(&packet, &job->burst, search.index);
+    blm_group_decode(&packet, group, offset);
     if (!packet.depth) return;
-    bloomline_tracker *tracker = job->options.tracker;
     const struct blm_field_sink sink = {try_field, &search, job->kinds, 0};
-    if (blm_bit(verdicts->matched, offset)) {
-        blm_visit_addresses(&packet, sink);
-        if (!search.entry) blm_visit_payload(&packet, sink, tracker);
+    if (to_explain(call, verdicts) & bit) {
+        if (verdicts->matched & bit) blm_visit_addresses(&packet, sink);
+        if (!search.cause.entry) blm_visit_payload(&packet, sink, job->store);
+        verdicts->matched &= ~bit;
     }
-    if (note) {
-        blm_clear_bit(verdicts->unfinished, offset);
-        blm_verdicts_add(verdicts, offset, blm_streams_add(&tracker->streams, &packet, note, sink));
+    if (for_streams) {
+        verdicts->unfinished &= ~bit;
+        blm_verdicts_add(verdicts, offset,
+                         blm_streams_add(job->store, &packet, verdicts->findings[offset],
+                                         stream_time(call, search.index), sink));
     }
-    if (blm_tracker_follows_flows(tracker)) follow_flow(&search, &packet);
-    blm_set_bit_if(verdicts->matched, offset, search.entry);
+    if (call->flows) follow_flow(&search, &packet);
+    if (search.cause.entry) verdicts->matched |= bit;
 }
 
-static void explain_group(const struct job *job, struct blm_verdicts *verdicts, size_t first,
-                          size_t count) {
-    BLM_FOR_EACH_BIT(offset, verdicts->matched, count)
-        revisit_packet(job, verdicts, first, offset, NULL);
-}
-
-/* The first packet from `offset` on that the streams may care for, or `count`. */
-static size_t next_for_streams(const struct blm_group *group, size_t offset) {
-    if (!group->notes) return group->count;
-    while (offset < group->count && !blm_streams_may_care(group->streams, &group->notes[offset]))
-        offset++;
-    return offset;
-}
-
-/* The first packet from `offset` on that matched, or one that is not before `end`. */
-static size_t next_matched(const struct blm_verdicts *verdicts, size_t offset, size_t end) {
-    for (; offset < end; offset += 64 - offset % 64) {
-        const uint64_t later = verdicts->matched[offset / 64] >> offset % 64;
-        if (later) return offset + (size_t)__builtin_ctzll(later);
-    }
-    return end;
-}
-
-/* Takes the packets from `offset` to `end`, which the streams have no use for. */
-static void pass_packets(const struct job *job, struct blm_verdicts *verdicts, size_t first,
-                         size_t offset, size_t end) {
-    for (;; offset++) {
-        if (!job->options.tracker->flows.count) offset = next_matched(verdicts, offset, end);
-        if (offset >= end) return;
-        revisit_packet(job, verdicts, first, offset, NULL);
+/* What one packet leaves in the tracker bears on the next, so its gates are read only now. */
+static void revisit_group(const struct call *call, const struct blm_group *group,
+                          struct blm_verdicts *verdicts) {
+    const struct blm_sifted *sifted = &group->sifted;
+    const struct blm_store *store = call->job.store;
+    const uint64_t explained = to_explain(call, verdicts);
+    const uint64_t segments = store ? sifted->segments : 0;
+    const uint64_t followed = store ? verdicts->for_streams | sifted->openers : 0;
+    const bool may_recall =
+        call->flows && (bloomline_flow_table_count(call->flows) || explained || store);
+    const uint64_t recalled = may_recall ? sifted->plain | group->others : 0;
+    bool has_flows = recalled && bloomline_flow_table_count(call->flows);
+    BLM_FOR_EACH_PACKET(i, explained | segments | followed | recalled) {
+        const bool is_segment = segments >> i & 1;
+        const bool for_streams =
+            followed >> i & 1 || (is_segment && blm_streams_await(store, sifted->gates[i]));
+        if (!(for_streams | has_flows | (explained >> i & 1))) continue;
+        revisit_packet(call, group, verdicts, i, for_streams);
+        has_flows = recalled && bloomline_flow_table_count(call->flows);
     }
 }
 
-static void track_group(const struct job *job, struct blm_verdicts *verdicts,
-                        const struct blm_group *group) {
-    bloomline_tracker *tracker = job->options.tracker;
-    const bool explains =
-        (job->options.on_hit && blm_bitmap_count(verdicts->matched, group->count)) ||
-        blm_tracker_follows_flows(tracker);
-    size_t done = 0;
-    for (size_t offset = verdicts->first_noted;
-         (offset = next_for_streams(group, offset)) < group->count; offset++) {
-        if (blm_streams_pass(&tracker->streams, &group->notes[offset])) continue;
-        if (explains) pass_packets(job, verdicts, group->first, done, offset);
-        revisit_packet(job, verdicts, group->first, offset, &group->notes[offset]);
-        done = offset + 1;
-    }
-    if (explains) pass_packets(job, verdicts, group->first, done, group->count);
+static void store_word(uint64_t *bitmap, size_t first, uint64_t word) {
+    if (bitmap) bitmap[first / 64] = word;
 }
 
-static void store_bits(uint64_t *bitmap, const uint64_t *group, size_t first, size_t count) {
-    if (!bitmap) return;
-    bitmap[first / 64] = group[0];
-    if (count > 64)
-        memcpy(bitmap + first / 64, group, BLOOMLINE_BITMAP_WORDS(count) * sizeof *group);
-}
-
-static void match_group(const struct job *job, uint64_t *bitmap, size_t first, size_t count) {
-    const bloomline_match_options *options = &job->options;
-    struct blm_note notes[BLM_GROUP];
-    const bool streams = options->tracker && job->kinds & BLM_PAYLOAD_KINDS;
+static void match_group(const struct call *call, uint64_t *bitmap, size_t first) {
+    const bloomline_match_options *options = &call->options;
+    struct blm_group group;
     struct blm_verdicts verdicts;
-    const struct blm_group group = {job->list,
-                                    &job->burst,
-                                    first,
-                                    count,
-                                    job->kinds,
-                                    streams ? &options->tracker->streams : NULL,
-                                    streams ? notes : NULL};
-    blm_match_group(&verdicts, &group);
-    if (options->tracker)
-        track_group(job, &verdicts, &group);
-    else if (options->on_hit)
-        explain_group(job, &verdicts, first, count);
-    store_bits(bitmap, verdicts.matched, first, count);
-    store_bits(options->undecoded, verdicts.undecoded, first, count);
-    store_bits(options->not_ip, verdicts.not_ip, first, count);
-    store_bits(options->unfinished, verdicts.unfinished, first, count);
-    store_bits(options->server_named, verdicts.server_named, first, count);
+    blm_gather(&verdicts, &group, &call->job, first);
+    revisit_group(call, &group, &verdicts);
+    store_word(bitmap, first, verdicts.matched);
+    store_word(options->undecoded, first, verdicts.undecoded);
+    store_word(options->not_ip, first, verdicts.not_ip);
+    store_word(options->unfinished, first, verdicts.unfinished);
+    store_word(options->server_named, first, verdicts.server_named);
 }
 
-static bloomline_status plan(struct job *job, const bloomline_burst *burst, const uint64_t *bitmap,
-                             const bloomline_match_options *options) {
+static bloomline_status plan(struct call *call, const bloomline_blocklist *list,
+                             const bloomline_burst *burst, const uint64_t *bitmap,
+                             const bloomline_match_options *theirs) {
+    struct blm_job *job = &call->job;
+    const bloomline_match_options *options = &call->options;
     const bloomline_status status = blm_burst_read(&job->burst, burst);
     if (status) return status;
-    if (!job->list || (job->burst.count && !bitmap) ||
-        !blm_struct_read_quickly(&job->options, sizeof job->options, options))
+    if (!list || (job->burst.count && !bitmap) ||
+        !blm_struct_read_quickly(&call->options, sizeof call->options, theirs) ||
+        options->flow_flags > UINT32_MAX)
         return BLOOMLINE_ERROR_ARGUMENT;
-    if (job->options.fields & ~(uint64_t)BLM_ALL_KINDS) return BLOOMLINE_ERROR_UNSUPPORTED;
-    job->kinds = job->options.fields ? (uint32_t)job->options.fields : BLM_ALL_KINDS;
+    if (options->fields & ~(uint64_t)BLM_ALL_KINDS) return BLOOMLINE_ERROR_UNSUPPORTED;
+    job->lists = (struct blm_lists){{options->overrides, list}};
+    job->kinds = options->fields ? (uint32_t)options->fields : BLM_ALL_KINDS;
     /* Of the fields that hold names, all but a question can be an address too. */
-    if (!job->list->header.names && !job->list->header.wildcard_names)
-        job->kinds &= ~(uint32_t)BLOOMLINE_FIELD_DNS;
-    return BLOOMLINE_OK;
+    if (!blm_has_names(job->lists)) job->kinds &= ~(uint32_t)BLOOMLINE_FIELD_DNS;
+    bloomline_tracker *tracker = options->tracker;
+    job->store = tracker && job->kinds & BLM_PAYLOAD_KINDS ? &tracker->store : NULL;
+    call->flows = tracker ? tracker->flows : NULL;
+    job->wanted = (struct blm_descriptions){options->tuples, options->tuple_offsets,
+                                            options->headers, (uint32_t)options->flow_flags};
+    return blm_descriptions_start(&job->wanted, job->burst.count);
 }
 
 bloomline_status bloomline_match_burst(const bloomline_blocklist *blocklist,
                                        const bloomline_burst *burst, uint64_t *bitmap,
                                        const bloomline_match_options *options) {
-    struct job job;
-    job.list = blocklist;
-    const bloomline_status status = plan(&job, burst, bitmap, options);
+    struct call call;
+    const bloomline_status status = plan(&call, blocklist, burst, bitmap, options);
+    const size_t count = call.job.burst.count;
     if (status) {
-        if (bitmap) blm_bitmap_set_from(bitmap, 0, job.burst.count);
+        if (bitmap) blm_bitmap_set_from(bitmap, 0, count);
         return status;
     }
-    for (size_t first = 0; first < job.burst.count; first += BLM_GROUP)
-        match_group(&job, bitmap, first, blm_min(job.burst.count - first, BLM_GROUP));
+    for (size_t first = 0; first < count; first += BLM_GROUP) match_group(&call, bitmap, first);
+    if (call.options.tracker) call.options.tracker->packets += count;
     return BLOOMLINE_OK;
 }

@@ -107,8 +107,24 @@ static size_t look_up(const bloomline_blocklist *list, const bloomline_field *fi
     return blm_lookup_ipv4(list, &address, 1, hit);
 }
 
-bloomline_entry_id blm_field_entry(const bloomline_blocklist *list, const bloomline_field *field) {
+/* The entry that decides, whether it blocks or allows. */
+static struct blm_cause decide(struct blm_lists lists, const bloomline_field *field) {
     struct blm_hit hit;
-    return look_up(list, field, &hit) && hit.verdict == BLM_BLOCKED ? hit.entry
-                                                                    : BLOOMLINE_NO_ENTRY;
+    BLM_FOR_EACH_LIST(list, lists)
+    if (look_up(*list, field, &hit)) return (struct blm_cause){hit.entry, list == lists.each};
+    return (struct blm_cause){0};
+}
+
+static bool question_is_allowed(struct blm_lists lists, const bloomline_field *answer) {
+    const bloomline_field question = {
+        .kind = BLOOMLINE_FIELD_DNS, .data = answer->question, .size = answer->question_size};
+    return question.size && blm_may_be_cleared(lists, answer->kind) &&
+           blm_entry_verdict(decide(lists, &question).entry) == BLM_ALLOWED;
+}
+
+struct blm_cause blm_field_cause(struct blm_lists lists, const bloomline_field *field) {
+    const struct blm_cause cause = decide(lists, field);
+    const bool matches =
+        blm_entry_verdict(cause.entry) == BLM_BLOCKED && !question_is_allowed(lists, field);
+    return matches ? cause : (struct blm_cause){0};
 }

@@ -2,7 +2,7 @@
 #ifndef BLM_TARGET_H
 #define BLM_TARGET_H
 
-#include "net/blocklist/lookup/lookup.h"
+#include "net/blocklist/compiled.h"
 #include "net/packet/names/sink.h"
 
 /* Punycode makes a name at most three times as long. */
@@ -12,7 +12,32 @@ enum { BLM_TARGET_ROOM = 1024 };
  * bytes, and a request points into its packet. */
 bool blm_field_target(struct blm_target *out, const bloomline_field *field, uint8_t *room);
 
-/* The entry that lists a field of any kind, or BLOOMLINE_NO_ENTRY. */
-bloomline_entry_id blm_field_entry(const bloomline_blocklist *list, const bloomline_field *field);
+/* The overrides, which may be NULL, and the blocklist: the order in which they are asked. */
+struct blm_lists {
+    const bloomline_blocklist *each[2];
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define BLM_FOR_EACH_LIST(list, lists)                                                             \
+    for (const bloomline_blocklist *const *list = (lists).each + !(lists).each[0];                 \
+         list < (lists).each + 2; list++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+BLM_INLINE bool blm_has_names(struct blm_lists lists) {
+    return lists.each[0] || lists.each[1]->header.names || lists.each[1]->header.wildcard_names;
+}
+
+/* Whether a field that a lookup finds blocked may still not match. */
+BLM_INLINE bool blm_may_be_cleared(struct blm_lists lists, unsigned kind) {
+    return lists.each[0] || (kind == BLOOMLINE_FIELD_ANSWER && lists.each[1]->header.allow_entries);
+}
+
+struct blm_cause {
+    bloomline_entry_id entry; /* or BLOOMLINE_NO_ENTRY */
+    bool is_override;
+};
+
+/* The entry that makes a field of any kind match. */
+struct blm_cause blm_field_cause(struct blm_lists lists, const bloomline_field *field);
 
 #endif

@@ -1,36 +1,26 @@
 #include "net/packet/names/dns.h"
 
-enum {
-    HEADER = 12,
-    FLAGS_AT = 2,
-    QUESTIONS_AT = 4,
-    ANSWERS_AT = 6,
-    AUTHORITIES_AT = 8,
-    ADDITIONS_AT = 10
-};
-enum {
-    IS_RESPONSE = 0x80,
-    TYPE_AND_CLASS = 4,
-    RECORD_HEADER = 10,
-    POINTER = 0xC0,
-    LONGEST_LABEL = 63
-};
-enum { TYPE_A = 1, TYPE_CNAME = 5, TYPE_AAAA = 28, CLASS_INTERNET = 1, CLASS_BITS = 0x7FFF };
+enum { HEADER = 12, QUESTIONS_AT = 4, ANSWERS_AT = 6 };
+enum { TYPE_AND_CLASS = 4, RECORD_HEADER = 10, POINTER = 0xC0, LONGEST_LABEL = 63 };
+enum { TYPE_A = 1, TYPE_CNAME = 5, TYPE_AAAA = 28, TYPE_SVCB = 64, TYPE_HTTPS = 65 };
+enum { CLASS_INTERNET = 1, CLASS_BITS = 0x7FFF };
+enum { PRIORITY = 2, IPV4_HINTS = 4, IPV6_HINTS = 6 }; /* RFC 9460 */
 
 /* Real names follow a few pointers; the bound ends loops and keeps the cost linear. */
 enum { MOST_POINTERS = 32 };
 
 enum result { READ, CUT, MALFORMED };
 
+struct name {
+    size_t size;
+    uint8_t text[BLM_LONGEST_NAME];
+};
+
 struct message {
     struct blm_slice whole, rest;
     size_t seen;
     const struct blm_field_sink *sink;
-};
-
-struct name {
-    size_t size;
-    uint8_t text[BLM_LONGEST_NAME];
+    struct name question; /* the last that was read */
 };
 
 static bool append_label(struct name *name, const uint8_t *label, size_t size) {
@@ -67,18 +57,37 @@ static bool is_new(const struct message *message) {
     return message->whole.size - message->rest.size > message->seen;
 }
 
-static enum result visit_name(const struct message *message, bloomline_field_kind kind,
-                              struct blm_slice *at) {
-    if (!(message->sink->kinds & kind)) return read_name(NULL, at, message->whole);
-    struct name name;
-    name.size = 0;
-    const enum result result = read_name(&name, at, message->whole);
-    if (result == READ && name.size && is_new(message))
-        blm_emit_name(message->sink, kind, (struct blm_slice){name.text, name.size});
-    return result;
+static void visit_answer(const struct message *message, const void *data, size_t size,
+                         bool is_address) {
+    blm_emit(message->sink, (bloomline_field){.kind = BLOOMLINE_FIELD_ANSWER,
+                                              .data = data,
+                                              .size = size,
+                                              .is_address = is_address,
+                                              .question = (const char *)message->question.text,
+                                              .question_size = message->question.size});
 }
 
-static enum result read_record(struct message *message) {
+static bool visit_alias(const struct message *message, struct blm_slice *data) {
+    struct name name;
+    name.size = 0;
+    if (read_name(&name, data, message->whole) != READ) return false;
+    if (name.size) visit_answer(message, name.text, name.size, false);
+    return true;
+}
+
+static void visit_service(const struct message *message, struct blm_slice data) {
+    if (!blm_take(&data, PRIORITY) || !visit_alias(message, &data)) return;
+    for (const uint8_t *header; (header = blm_take(&data, 4));) {
+        struct blm_slice value = blm_take_up_to(&data, blm_big16(header + 2));
+        const unsigned key = blm_big16(header);
+        if (key != IPV4_HINTS && key != IPV6_HINTS) continue;
+        const size_t size = key == IPV4_HINTS ? 4 : 16;
+        for (const uint8_t *address; (address = blm_take(&value, size));)
+            visit_answer(message, address, size, true);
+    }
+}
+
+static enum result read_answer(struct message *message) {
     const enum result owner = read_name(NULL, &message->rest, message->whole);
     if (owner != READ) return owner;
     const uint8_t *header = blm_take(&message->rest, RECORD_HEADER);
@@ -86,32 +95,46 @@ static enum result read_record(struct message *message) {
     const size_t size = blm_big16(header + 8);
     struct blm_slice data = {blm_take(&message->rest, size), size};
     if (!data.data) return CUT;
+    if (!is_new(message)) return READ;
     const unsigned type = blm_big16(header);
     const bool is_address = (type == TYPE_A && size == 4) || (type == TYPE_AAAA && size == 16);
-    if (type == TYPE_CNAME)
-        visit_name(message, BLOOMLINE_FIELD_ANSWER, &data);
-    else if (is_address && (blm_big16(header + 2) & CLASS_BITS) == CLASS_INTERNET &&
-             is_new(message))
-        blm_emit_address(message->sink, BLOOMLINE_FIELD_ANSWER, data.data, size);
+    if (is_address && (blm_big16(header + 2) & CLASS_BITS) == CLASS_INTERNET)
+        visit_answer(message, data.data, size, true);
+    else if (type == TYPE_CNAME)
+        visit_alias(message, &data);
+    else if (type == TYPE_HTTPS || type == TYPE_SVCB)
+        visit_service(message, data);
     return READ;
 }
 
+static enum result read_question(struct message *message) {
+    struct name *name = &message->question;
+    name->size = 0;
+    const enum result result = read_name(name, &message->rest, message->whole);
+    if (result == READ && name->size && is_new(message))
+        blm_emit_name(message->sink, BLOOMLINE_FIELD_DNS,
+                      (struct blm_slice){name->text, name->size});
+    return result;
+}
+
+/* The other sections name servers, and say nothing of where the question leads. */
 static bool read_message(struct blm_slice whole, size_t seen, const struct blm_field_sink *sink) {
-    struct message message = {whole, whole, seen, sink};
+    struct message message; /* its name is too long to clear */
+    message.whole = message.rest = whole;
+    message.seen = seen;
+    message.sink = sink;
     const uint8_t *header = blm_take(&message.rest, HEADER);
     if (!header) return true;
-    for (unsigned left = blm_big16(header + QUESTIONS_AT); left; left--) {
-        const enum result result = visit_name(&message, BLOOMLINE_FIELD_DNS, &message.rest);
+    const unsigned questions = blm_big16(header + QUESTIONS_AT);
+    for (unsigned left = questions; left; left--) {
+        const enum result result = read_question(&message);
         if (result != READ) return result == CUT;
         if (!blm_take_up_to(&message.rest, TYPE_AND_CLASS).size && left > 1) return true;
     }
     if (!(sink->kinds & BLOOMLINE_FIELD_ANSWER)) return false;
-    const unsigned answers =
-        (unsigned)blm_big16(header + ANSWERS_AT) + blm_big16(header + AUTHORITIES_AT);
-    /* What a plain query adds is only its options. */
-    if (!answers && !(header[FLAGS_AT] & IS_RESPONSE)) return false;
-    for (unsigned left = answers + blm_big16(header + ADDITIONS_AT); left; left--) {
-        const enum result result = read_record(&message);
+    if (questions != 1) message.question.size = 0;
+    for (unsigned left = blm_big16(header + ANSWERS_AT); left; left--) {
+        const enum result result = read_answer(&message);
         if (result != READ) return result == CUT;
     }
     return false;

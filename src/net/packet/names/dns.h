@@ -1,4 +1,5 @@
-/* The questions of DNS messages (RFC 1035), and the CNAME, A and AAAA records in any section. */
+/* The questions of DNS messages (RFC 1035), and the aliases and addresses in their answer sections.
+ */
 #ifndef BLM_DNS_H
 #define BLM_DNS_H
 

@@ -1,6 +1,7 @@
 #include "net/packet/names/fields.h"
 
 #include "net/packet/names/dns.h"
+#include "net/packet/names/proxy.h"
 #include "net/packet/names/quic.h"
 
 void blm_visit_addresses(const struct blm_packet *packet, struct blm_field_sink sink) {
@@ -24,9 +25,11 @@ static unsigned visit_datagram(const struct blm_packet *packet, bool on_dns_port
         if (on_dns_port) findings &= BLM_GOES_ON;
         if (findings & BLM_GOES_ON && !tracked) findings = blm_quic_read(packet, NULL, sink);
     }
-    if (on_dns_port && sink->kinds & BLM_DNS_KINDS && blm_dns_read_message(packet->payload, sink) &&
-        packet->missing)
-        findings |= BLM_UNREAD;
+    if (on_dns_port && sink->kinds & BLM_DNS_KINDS) {
+        struct blm_slice message = packet->payload;
+        blm_take_up_to(&message, blm_skip_proxy_headers(message).used);
+        if (blm_dns_read_message(message, sink) && packet->missing) findings |= BLM_UNREAD;
+    }
     return findings;
 }
 
@@ -36,9 +39,10 @@ static unsigned visit_segment(const struct blm_packet *packet, bool on_dns_port,
     blm_reader_start_tcp(&reader, on_dns_port);
     const struct blm_step step = blm_reader_read(&reader, packet->payload, 0, sink);
     /* Another message may start in the missing bytes, after the body that they finish. */
-    const bool cut_after_body = step.progress == BLM_FOLLOWING &&
-                                step.used > packet->payload.size &&
-                                step.used < packet->payload.size + packet->missing;
+    const bool cut_after_body =
+        step.progress == BLM_FOLLOWING && packet->missing &&
+        (step.used > packet->payload.size || reader.protocol == BLM_UNKNOWN) &&
+        step.used < packet->payload.size + packet->missing;
     const bool followed = tracked && step.progress == BLM_AWAITING && blm_segment_goes_on(packet);
     return blm_findings_of(step.progress, packet->missing && !followed) |
            (cut_after_body ? BLM_UNREAD : 0) |
@@ -69,4 +73,17 @@ bloomline_packet_outcome bloomline_packet_fields(const void *packet, size_t size
     blm_visit_addresses(&decoded, sink);
     return blm_visit_payload(&decoded, sink, false) & BLM_UNREAD ? BLOOMLINE_PACKET_UNDECODED
                                                                  : decoded.outcome;
+}
+
+uint64_t bloomline_expected_fields(const void *packet, const bloomline_headers *headers) {
+    if (!packet || !headers || !headers->payload) return 0;
+    const uint8_t *start = packet;
+    if (blm_has_dns_port(start + headers->transport)) return BLM_DNS_KINDS;
+    if (headers->protocol != BLM_TCP) return 0;
+    struct blm_slice data = {start + headers->payload, headers->payload_size};
+    const struct blm_step proxy = blm_skip_proxy_headers(data);
+    if (proxy.progress != BLM_FOREIGN) return BLOOMLINE_FIELD_HTTP | BLOOMLINE_FIELD_SNI;
+    blm_take(&data, proxy.used);
+    if (blm_hello_may_begin(data)) return BLOOMLINE_FIELD_SNI;
+    return blm_http_may_begin(data) ? BLOOMLINE_FIELD_HTTP : 0;
 }

@@ -30,6 +30,12 @@ void blm_hello_start(struct blm_hello *hello);
 enum blm_hello_result blm_hello_read_records(struct blm_hello *hello, struct blm_slice bytes);
 enum blm_hello_result blm_hello_read_message(struct blm_hello *hello, struct blm_slice bytes);
 
+/* Whether the bytes, of which there is at least one, start a handshake record as far as they go. */
+BLM_INLINE bool blm_hello_may_begin(struct blm_slice bytes) {
+    const uint8_t *record = bytes.data;
+    return record[0] == BLM_TLS_HANDSHAKE && (bytes.size < 2 || record[1] == BLM_TLS_MAJOR_VERSION);
+}
+
 BLM_INLINE struct blm_slice blm_hello_name(const struct blm_hello *hello) {
     return (struct blm_slice){hello->name, hello->name_size};
 }

@@ -39,6 +39,16 @@ static bool may_start_request(struct blm_text text) {
     return true;
 }
 
+bool blm_http_may_begin(struct blm_slice bytes) {
+    struct blm_text text = {bytes.data, bytes.size};
+    while (text.size && (text.at[0] == '\r' || text.at[0] == '\n')) text = blm_from(text, 1);
+    char upper[LONGEST_METHOD + 1];
+    text = blm_head(text, sizeof upper);
+    for (size_t i = 0; i < text.size; i++)
+        upper[i] = (char)(blm_is_letter(text.at[i]) ? text.at[i] & ~0x20 : text.at[i]);
+    return may_start_request((struct blm_text){upper, text.size});
+}
+
 static struct request split_target(struct blm_text target) {
     if (target.at[0] == '/') return (struct request){{NULL, 0}, target};
     if (target.at[0] == '*') return (struct request){{NULL, 0}, {NULL, 0}};

@@ -21,4 +21,8 @@ struct blm_http {
 struct blm_step blm_http_read(struct blm_http *http, struct blm_slice bytes,
                               const struct blm_field_sink *sink);
 
+/* Whether a stream that starts with these bytes may be one of requests. The method may be in any
+ * case, since a server that forgives that goes on to the next request. */
+bool blm_http_may_begin(struct blm_slice bytes);
+
 #endif

@@ -122,14 +122,14 @@ static void start_hello(struct blm_stream *stream) {
 
 /* Returns the blm_finding bits that the frames earn. Once the name is known, a frame that sends
  * again any of the hello up to it names the server again: the first may have been dropped. */
-static unsigned add_frames(struct blm_stream *stream, struct blm_page_ring *ring,
+static unsigned add_frames(struct blm_stream *stream, struct blm_page_pool *pool,
                            struct blm_slice frames) {
     uint64_t lowest = UINT64_MAX;
     stream->overrun = false;
     for (struct crypto_frame frame; next_crypto_frame(&frames, &frame);) {
         if (!frame.data.size) continue;
         lowest = blm_min(lowest, frame.offset);
-        blm_stream_add(stream, ring, (uint32_t)blm_min(frame.offset, BLM_LONGEST_SKIP), frame.data,
+        blm_stream_add(stream, pool, (uint32_t)blm_min(frame.offset, BLM_LONGEST_SKIP), frame.data,
                        NULL);
     }
     if (stream->progress == BLM_NAMED)
@@ -149,20 +149,23 @@ static bool come_from(const struct blm_quic_keys *keys, struct blm_slice id) {
  * that the server chose. After a Retry, or for a new connection, the keys come from the new ID. */
 static struct blm_slice open_initial(const struct blm_initial *initial,
                                      struct blm_quic_connection *connection, uint8_t *room) {
-    const struct blm_quic_keys *old = &connection->keys;
+    struct blm_quic_keys *old = &connection->keys;
     if (old->version && (!initial->missing || come_from(old, initial->destination))) {
         const struct blm_quic_keys keys =
             old->version == initial->version
                 ? *old
                 : blm_quic_derive_keys(initial->version, (struct blm_slice){old->id, old->id_size});
-        const struct blm_slice frames = blm_quic_open(initial, &keys, room);
+        const struct blm_slice frames = blm_quic_open(initial, &keys, &old->next_number, room);
         if (frames.data || come_from(old, initial->destination)) return frames;
     }
-    const struct blm_quic_keys keys = blm_quic_derive_keys(initial->version, initial->destination);
-    const struct blm_slice frames = blm_quic_open(initial, &keys, room);
+    struct blm_quic_keys keys = blm_quic_derive_keys(initial->version, initial->destination);
+    const struct blm_slice frames = blm_quic_open(initial, &keys, &keys.next_number, room);
     if (frames.data && !initial->missing) {
         connection->keys = keys;
-        if (connection->stream) start_hello(connection->stream);
+        if (connection->stream) {
+            blm_window_release(&connection->stream->window, connection->pool);
+            start_hello(connection->stream);
+        }
     }
     return frames;
 }
@@ -175,7 +178,7 @@ __attribute__((noinline)) static unsigned read_initials(const struct blm_packet 
                                                         struct blm_quic_connection *connection) {
     uint8_t room[BLM_QUIC_LONGEST_INITIAL];
     struct blm_page pages[BLM_WINDOW_PAGES];
-    struct blm_page_ring ring = {pages, BLM_WINDOW_PAGES, 0, 0};
+    struct blm_page_pool pool = {.pages = pages, .count = BLM_WINDOW_PAGES};
     struct blm_slice rest = packet->payload;
     struct blm_initial initial;
     enum blm_quic_kind kind;
@@ -188,10 +191,10 @@ __attribute__((noinline)) static unsigned read_initials(const struct blm_packet 
                 initial.header.size + initial.sealed.size > BLM_QUIC_LONGEST_INITIAL;
             return findings | (initial.missing || too_long ? BLM_UNREAD : BLM_SEALED);
         }
-        const unsigned own = add_frames(alone, &ring, frames);
+        const unsigned own = add_frames(alone, &pool, frames);
         if (initial.missing) return findings | BLM_UNREAD;
         findings |=
-            connection->stream ? add_frames(connection->stream, connection->ring, frames) : own;
+            connection->stream ? add_frames(connection->stream, connection->pool, frames) : own;
     }
     return findings | (kind == BLM_QUIC_CUT && packet->missing ? BLM_UNREAD : 0);
 }

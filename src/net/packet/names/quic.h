@@ -22,7 +22,7 @@ enum { BLM_NAMELESS_DATAGRAM = 24 };
 struct blm_quic_connection {
     struct blm_quic_keys keys;
     struct blm_stream *stream;
-    struct blm_page_ring *ring;
+    struct blm_page_pool *pool;
 };
 
 /* Returns the blm_finding bits of a UDP payload without opening it: BLM_GOES_ON if it has an

@@ -112,9 +112,18 @@ static size_t unmask_header(const struct blm_initial *initial, const struct blm_
     return size;
 }
 
-/* A sender leaves out the top of a packet number, but in Initials that is 0. */
+/* Once it has had an ACK, a sender leaves out the top of a number. The whole one is the nearest to
+ * what was expected (RFC 9000, 17.1). */
+static uint64_t whole_number(const uint8_t *bytes, size_t size, uint64_t expected) {
+    const uint64_t span = UINT64_C(1) << 8 * size;
+    const uint64_t lowest = expected < span / 2 ? 0 : expected - span / 2 + 1;
+    uint64_t low = 0;
+    for (size_t i = 0; i < size; i++) low = low << 8 | bytes[i];
+    return lowest + ((low - lowest) & (span - 1));
+}
+
 struct blm_slice blm_quic_open(const struct blm_initial *initial, const struct blm_quic_keys *keys,
-                               uint8_t *room) {
+                               uint64_t *next_number, uint8_t *room) {
     struct blm_slice rest = initial->sealed;
     if (rest.size < LONGEST_NUMBER + SAMPLE ||
         initial->header.size + rest.size > BLM_QUIC_LONGEST_INITIAL)
@@ -122,8 +131,9 @@ struct blm_slice blm_quic_open(const struct blm_initial *initial, const struct b
     const size_t number_size = unmask_header(initial, keys, room);
     uint8_t nonce[sizeof keys->iv];
     memcpy(nonce, keys->iv, sizeof nonce);
-    for (size_t i = 0; i < number_size; i++)
-        nonce[sizeof nonce - number_size + i] ^= room[initial->header.size + i];
+    const uint64_t number = whole_number(room + initial->header.size, number_size, *next_number);
+    for (size_t i = 0; i < sizeof number; i++)
+        nonce[sizeof nonce - 1 - i] ^= (uint8_t)(number >> 8 * i);
 
     struct gcm_aes128_ctx gcm;
     gcm_aes128_set_key(&gcm, keys->key);
@@ -134,7 +144,9 @@ struct blm_slice blm_quic_open(const struct blm_initial *initial, const struct b
     gcm_aes128_decrypt(&gcm, text.size, room, text.data);
     uint8_t tag[TAG];
     gcm_aes128_digest(&gcm, sizeof tag, tag);
-    return initial->missing || memcmp(tag, rest.data, TAG) == 0
-               ? (struct blm_slice){room, text.size}
-               : BLM_NO_BYTES;
+    if (!initial->missing) {
+        if (memcmp(tag, rest.data, TAG) != 0) return BLM_NO_BYTES;
+        *next_number = blm_max(*next_number, number + 1);
+    }
+    return (struct blm_slice){room, text.size};
 }

@@ -41,14 +41,16 @@ struct blm_quic_keys {
     const struct blm_quic_version *version; /* NULL before there are keys */
     uint8_t key[16], iv[12], header_key[16];
     uint8_t id_size, id[BLM_QUIC_LONGEST_ID]; /* that they come from */
+    uint64_t next_number;                     /* past the highest of the packets that they opened */
 };
 
 struct blm_quic_keys blm_quic_derive_keys(const struct blm_quic_version *version,
                                           struct blm_slice id);
 
 /* Decrypts into `room`, of BLM_QUIC_LONGEST_INITIAL bytes, and returns the frames, or no data if
- * these are not its keys. A packet that is cut has no tag to check, and gives what there is. */
+ * these are not its keys. A packet that is cut has no tag to check, and gives what there is.
+ * `next_number` is the connection's, which a whole packet moves on. */
 struct blm_slice blm_quic_open(const struct blm_initial *initial, const struct blm_quic_keys *keys,
-                               uint8_t *room);
+                               uint64_t *next_number, uint8_t *room);
 
 #endif

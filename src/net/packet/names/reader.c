@@ -1,6 +1,7 @@
 #include "net/packet/names/reader.h"
 
 #include "net/packet/names/dns.h"
+#include "net/packet/names/proxy.h"
 
 void blm_reader_start_tcp(struct blm_reader *reader, bool on_dns_port) {
     reader->protocol = BLM_UNKNOWN;
@@ -64,6 +65,15 @@ static struct blm_step find_protocol(struct blm_reader *reader, struct blm_slice
     return blm_dns_read_stream(bytes, 0, sink);
 }
 
+static struct blm_step read_start(struct blm_reader *reader, struct blm_slice bytes,
+                                  const struct blm_field_sink *sink) {
+    const struct blm_step proxy = blm_skip_proxy_headers(bytes);
+    if (proxy.progress != BLM_FOREIGN) return proxy;
+    blm_take(&bytes, proxy.used);
+    const struct blm_step step = find_protocol(reader, bytes, sink);
+    return (struct blm_step){step.progress, proxy.used + step.used};
+}
+
 struct blm_step blm_reader_read(struct blm_reader *reader, struct blm_slice bytes, size_t seen,
                                 const struct blm_field_sink *sink) {
     switch (reader->protocol) {
@@ -76,7 +86,7 @@ struct blm_step blm_reader_read(struct blm_reader *reader, struct blm_slice byte
     case BLM_QUIC_HELLO:
         return hello_step(blm_hello_read_message(&reader->hello, bytes), bytes.size);
     default:
-        return bytes.size ? find_protocol(reader, bytes, sink) : (struct blm_step){BLM_BETWEEN, 0};
+        return read_start(reader, bytes, sink);
     }
 }
 

@@ -15,7 +15,7 @@ struct blm_stream {
     struct blm_reader reader;
 };
 
-/* The caller starts the reader. */
+/* The stream holds no pages. The caller starts the reader. */
 static inline void blm_stream_start(struct blm_stream *stream, uint32_t position) {
     stream->progress = BLM_BETWEEN;
     stream->seen = stream->reread = 0;
@@ -28,7 +28,7 @@ static inline bool blm_stream_has_ended(const struct blm_stream *stream) {
 }
 
 /* Takes the bytes at a position. It does nothing once the stream has ended. */
-void blm_stream_add(struct blm_stream *stream, struct blm_page_ring *ring, uint32_t position,
+void blm_stream_add(struct blm_stream *stream, struct blm_page_pool *pool, uint32_t position,
                     struct blm_slice bytes, const struct blm_field_sink *sink);
 
 #endif

@@ -4,25 +4,28 @@ static size_t slot_of(uint32_t position) {
     return position / BLM_PAGE % BLM_WINDOW_PAGES;
 }
 
-static struct blm_page *page_at(const struct blm_window *window, const struct blm_page_ring *ring,
+static struct blm_page *page_at(const struct blm_window *window, const struct blm_page_pool *pool,
                                 uint32_t position) {
-    return &ring->pages[window->serials[slot_of(position)] % ring->count];
+    return &pool->pages[window->pages[slot_of(position)] - 1];
 }
 
-static bool is_intact(const struct blm_window *window, const struct blm_page_ring *ring) {
-    for (size_t slot = 0; slot < BLM_WINDOW_PAGES; slot++)
-        if (window->serials[slot] && ring->taken - window->serials[slot] >= ring->count)
-            return false;
-    return true;
+static void give_back(struct blm_page_pool *pool, uint32_t *number) {
+    if (!*number) return;
+    pool->pages[*number - 1].present[0] = pool->first_free;
+    pool->first_free = *number;
+    pool->used--;
+    *number = 0;
 }
 
-static void take_pages(struct blm_window *window, struct blm_page_ring *ring, uint32_t position,
+static void take_pages(struct blm_window *window, struct blm_page_pool *pool, uint32_t position,
                        size_t size) {
     for (size_t at = 0; at < position % BLM_PAGE + size; at += BLM_PAGE) {
-        uint64_t *serial = &window->serials[slot_of(position + (uint32_t)at)];
-        if (*serial) continue;
-        *serial = ++ring->taken;
-        struct blm_page *page = &ring->pages[*serial % ring->count];
+        uint32_t *number = &window->pages[slot_of(position + (uint32_t)at)];
+        if (*number) continue;
+        *number = pool->first_free ? pool->first_free : ++pool->touched;
+        struct blm_page *page = &pool->pages[*number - 1];
+        if (pool->first_free) pool->first_free = (uint32_t)page->present[0];
+        pool->used++;
         memset(page->present, 0, sizeof page->present);
     }
 }
@@ -44,11 +47,11 @@ static void fill_page(struct blm_page *page, size_t at, const uint8_t *from, siz
     }
 }
 
-static void extend_ready(struct blm_window *window, const struct blm_page_ring *ring) {
+static void extend_ready(struct blm_window *window, const struct blm_page_pool *pool) {
     while (window->ready < window->reach) {
         const uint32_t position = window->start + window->ready;
-        if (!window->serials[slot_of(position)]) return;
-        const struct blm_page *page = page_at(window, ring, position);
+        if (!window->pages[slot_of(position)]) return;
+        const struct blm_page *page = page_at(window, pool, position);
         for (size_t at = position % BLM_PAGE; at < BLM_PAGE; at += 64 - at % 64) {
             const uint64_t absent = ~page->present[at / 64] >> at % 64;
             window->ready += absent ? (uint32_t)__builtin_ctzll(absent) : (uint32_t)(64 - at % 64);
@@ -57,50 +60,50 @@ static void extend_ready(struct blm_window *window, const struct blm_page_ring *
     }
 }
 
-bool blm_window_put(struct blm_window *window, struct blm_page_ring *ring, uint32_t distance,
+void blm_window_put(struct blm_window *window, struct blm_page_pool *pool, uint32_t distance,
                     struct blm_slice bytes) {
     uint32_t position = window->start + distance;
     if (bytes.size) {
-        take_pages(window, ring, position, bytes.size);
+        take_pages(window, pool, position, bytes.size);
         window->reach = (uint32_t)blm_max(window->reach, distance + bytes.size);
-    }
-    if (!is_intact(window, ring)) {
-        ring->lost++;
-        return false;
     }
     for (size_t done = 0; done < bytes.size;) {
         const size_t part = blm_min(bytes.size - done, BLM_PAGE - position % BLM_PAGE);
-        fill_page(page_at(window, ring, position), position % BLM_PAGE, blm_front(&bytes) + done,
+        fill_page(page_at(window, pool, position), position % BLM_PAGE, blm_front(&bytes) + done,
                   part);
         position += (uint32_t)part;
         done += part;
     }
-    extend_ready(window, ring);
-    return true;
+    extend_ready(window, pool);
 }
 
-void blm_window_gather(const struct blm_window *window, const struct blm_page_ring *ring,
+void blm_window_gather(const struct blm_window *window, const struct blm_page_pool *pool,
                        uint8_t *to) {
     for (uint32_t done = 0; done < window->ready;) {
         const uint32_t position = window->start + done;
         const size_t size = blm_min(window->ready - done, BLM_PAGE - position % BLM_PAGE);
-        memcpy(to + done, page_at(window, ring, position)->bytes + position % BLM_PAGE, size);
+        memcpy(to + done, page_at(window, pool, position)->bytes + position % BLM_PAGE, size);
         done += (uint32_t)size;
     }
 }
 
-void blm_window_advance(struct blm_window *window, const struct blm_page_ring *ring,
-                        uint32_t distance) {
+void blm_window_release(struct blm_window *window, struct blm_page_pool *pool) {
+    if (!window->reach) return;
+    for (size_t slot = 0; slot < BLM_WINDOW_PAGES; slot++) give_back(pool, &window->pages[slot]);
+    window->ready = window->reach = 0;
+}
+
+void blm_window_advance(struct blm_window *window, struct blm_page_pool *pool, uint32_t distance) {
     if (distance >= window->reach) {
-        if (window->reach) *window = (struct blm_window){.start = window->start};
+        blm_window_release(window, pool);
         window->start += distance;
         return;
     }
     for (uint32_t passed = BLM_PAGE; passed <= window->start % BLM_PAGE + distance;
          passed += BLM_PAGE)
-        window->serials[slot_of(window->start + passed - BLM_PAGE)] = 0;
+        give_back(pool, &window->pages[slot_of(window->start + passed - BLM_PAGE)]);
     window->start += distance;
     window->reach -= distance;
     window->ready -= (uint32_t)blm_min(window->ready, distance);
-    extend_ready(window, ring);
+    extend_ready(window, pool);
 }

@@ -2,24 +2,21 @@
 #ifndef BLM_TRACKER_H
 #define BLM_TRACKER_H
 
+#include "net/packet/match/target.h"
 #include "net/packet/track/streams.h"
 
 struct bloomline_tracker {
-    struct blm_flow_table flows; /* zeroed unless they are followed */
-    struct blm_streams streams;
-    uint64_t idle_time;
+    struct blm_store store;
+    bloomline_flow_table *flows; /* NULL unless they are followed */
+    uint64_t packets;            /* before the current burst */
 };
-
-static inline bool blm_tracker_follows_flows(const bloomline_tracker *tracker) {
-    return tracker && tracker->flows.tags;
-}
 
 /* Makes the packet's flow match from now on. */
 void blm_tracker_mark(bloomline_tracker *tracker, const struct blm_packet *packet, uint64_t time,
-                      bloomline_entry_id entry);
+                      struct blm_cause cause);
 
-/* The entry that the packet's flow was marked with, or BLOOMLINE_NO_ENTRY. */
-bloomline_entry_id blm_tracker_recall(bloomline_tracker *tracker, const struct blm_packet *packet,
-                                      uint64_t time);
+/* What the packet's flow was marked with. */
+struct blm_cause blm_tracker_recall(bloomline_tracker *tracker, const struct blm_packet *packet,
+                                    uint64_t time);
 
 #endif
