@@ -30,6 +30,7 @@ struct operands target_open(struct target *target, int argc, char **argv,
     const char *url = target->url ? target->url : getenv("BLOOMLINE_REDIS_URL");
     if (!url) exit(fail_usage(usage, "name the server with --url or BLOOMLINE_REDIS_URL"));
     target->name = operands.items[0];
+    target->options.allow_replica = target->allow_replica;
     char message[BLOOMLINE_REDIS_MESSAGE_SIZE];
     if (bloomline_redis_open(&target->redis, url, target->name, &target->options, message,
                              sizeof message))

@@ -8,12 +8,13 @@
 struct target {
     const char *url;
     bloomline_redis_options options;
+    bool allow_replica;
     bloomline_redis *redis;
     const char *name;
 };
 
 #define TARGET_INIT                                                                                \
-    { NULL, BLOOMLINE_REDIS_OPTIONS_INIT, NULL, NULL }
+    { .options = BLOOMLINE_REDIS_OPTIONS_INIT }
 
 option_parser parse_redis_timeout;  /* uint32_t milliseconds */
 option_parser parse_redis_replicas; /* uint32_t */
@@ -30,6 +31,8 @@ option_parser parse_redis_replicas; /* uint32_t */
 #define CONNECTION_OPTIONS(target)                                                                 \
     {0, "timeout", "TIME", "give up after TIME without progress (default: 5s)",                    \
      parse_redis_timeout, &(target).options.timeout_ms},                                           \
+    {0, "allow-replica", NULL, "accept a replica, which may lack the latest keys", parse_flag,     \
+     &(target).allow_replica},                                                                     \
     {0, "tls-ca", "FILE", "trust these authorities, not the system's", parse_text,                 \
      &(target).options.tls_ca_file},                                                               \
     {0, "tls-cert", "FILE", "the client's certificate", parse_text,                                \

@@ -16,7 +16,7 @@
  *
  * Any call that uses the server can fail with these BLOOMLINE_ERROR_ statuses:
  *   CONNECTION, TIMEOUT, DENIED   the server is out of reach, too slow, or refuses the user
- *   SERVER                        it is full, read-only or down, or it broke the protocol
+ *   SERVER                        it is full, a replica or down, or it broke the protocol
  *   NOT_FOUND                     the filter was never made, or was dropped, flushed or evicted
  *   DATA_LOST                     a shard is gone or replaced: push again, or drop and create. Also
  *                                 given once if the filter vanished and was created anew, empty,
@@ -57,10 +57,14 @@ typedef struct bloomline_redis_options {
     const char *tls_ca_file;   /* default: the system's authorities */
     const char *tls_cert_file; /* for servers that ask for a client certificate */
     const char *tls_key_file;  /* not encrypted; default: tls_cert_file */
+    /* 1 accepts a URL that names a replica, which calls keys absent until they reach it. By default
+     * that is BLOOMLINE_ERROR_SERVER. In a cluster, only primaries are read. */
+    uint32_t allow_replica;
+    uint32_t reserved; /* 0 */
 } bloomline_redis_options;
 
 #define BLOOMLINE_REDIS_OPTIONS_INIT                                                               \
-    { sizeof(bloomline_redis_options), 0, 0, 0, NULL, NULL, NULL, NULL }
+    { sizeof(bloomline_redis_options), 0, 0, 0, NULL, NULL, NULL, NULL, 0, 0 }
 
 /* Enough for any message, with its NUL. */
 #define BLOOMLINE_REDIS_MESSAGE_SIZE 512

@@ -352,7 +352,8 @@ TEST(wait_succeeds_only_once_a_replica_has_the_bits) {
     server_do(&replica, "REPLICAOF 127.0.0.1 %d", server.port);
     server_await(&replica, "INFO replication", "master_link_status:up");
     reopen(server.url, (bloomline_redis_options){.wait_replicas = 1});
-    bloomline_redis *reader = open_shared(replica.url);
+    bloomline_redis *reader =
+        open_shared_with(replica.url, (bloomline_redis_options){.allow_replica = 1});
     for (size_t count = 1; count <= 1000; count *= 10) {
         const bloomline_keys fresh = random_keys(count);
         CHECK_DONE(redis, bloomline_redis_add_batch(redis, fresh, NULL));
@@ -362,6 +363,23 @@ TEST(wait_succeeds_only_once_a_replica_has_the_bits) {
                 "READONLY");
     bloomline_redis_close(reader);
     server_stop(&replica);
+    tear_down();
+}
+
+TEST(a_replica_is_refused_even_if_it_was_a_primary_at_first) {
+    set_up();
+    server_do(&server, "ACL SETUSER reader on >secret ~bloomline:* +hget +getrange");
+    int port;
+    const int silent_primary = listen_on_loopback(&port);
+    server_do(&server, "REPLICAOF 127.0.0.1 %d", port);
+    usleep(1100000);
+    expect_every_call_to_fail(BLOOMLINE_ERROR_SERVER, "is a replica");
+    reopen(text_of("redis://reader:secret@127.0.0.1:%d", server.port),
+           (bloomline_redis_options){0});
+    expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_SERVER, "is a replica");
+    server_do(&server, "REPLICAOF NO ONE");
+    expect_all_found(redis, keys);
+    close(silent_primary);
     tear_down();
 }
 

@@ -28,6 +28,7 @@ static bloomline_status set_access(struct blm_access *access, const char *url,
                          BLM_CREDENTIAL_SIZE - 1);
     access->timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
     access->wait_replicas = options->wait_replicas;
+    access->allow_replica = options->allow_replica != 0;
     if (access->url.tls) return blm_trust_load(&access->trust, options, &access->fault);
     if (options->tls_ca_file || options->tls_cert_file || options->tls_key_file)
         return BLM_FAULT(&access->fault, BLOOMLINE_ERROR_ARGUMENT,
@@ -38,7 +39,7 @@ static bloomline_status set_access(struct blm_access *access, const char *url,
 static bloomline_status set_up(bloomline_redis *redis, const char *url, const char *name,
                                const bloomline_redis_options *given) {
     bloomline_redis_options options;
-    if (!url || !name || !blm_struct_read(&options, sizeof options, given))
+    if (!url || !name || !blm_struct_read(&options, sizeof options, given) || options.reserved)
         return blm_redis_refuse(redis, BLOOMLINE_ERROR_ARGUMENT);
     if (!blm_redis_name_escape(name, redis->name))
         return BLM_FAULT(blm_redis_fault(redis), BLOOMLINE_ERROR_LIMIT,

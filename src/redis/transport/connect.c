@@ -1,4 +1,4 @@
-/* Opening a node's connection: the socket, TLS, the login and the database. */
+/* Opening a node's connection: the socket, TLS, the login, the database and the role. */
 #include "redis/transport/node.h"
 
 #include <fcntl.h>
@@ -7,6 +7,9 @@
 #include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A primary can be made a replica under an open connection. */
+enum { ROLE_LASTS_MS = 1000 };
 
 static bloomline_status cannot_connect(struct blm_node *node, const char *cause) {
     return BLM_NODE_FAULT(node, BLOOMLINE_ERROR_CONNECTION, "cannot connect: %s", cause);
@@ -140,13 +143,45 @@ static bloomline_status log_in(struct blm_node *node, int64_t deadline) {
     return confirm(node, deadline, blm_node_refusal);
 }
 
-/* Finding a closed connection before sending spares a request that must not be repeated. */
-bloomline_status blm_node_connect(struct blm_node *node, int64_t deadline) {
-    if (node->reader && blm_node_is_quiet(node)) return BLOOMLINE_OK;
+static bool hello_says(const redisReply *hello, const char *field, const char *value) {
+    for (size_t i = 0; hello->type == REDIS_REPLY_ARRAY && i + 1 < hello->elements; i += 2)
+        if (blm_reply_is_text(hello->element[i]) && !strcmp(hello->element[i]->str, field))
+            return blm_reply_is_text(hello->element[i + 1]) &&
+                   !strcmp(hello->element[i + 1]->str, value);
+    return false;
+}
+
+/* Unlike ROLE and INFO, HELLO needs no permission. A cluster's replica redirects, and is safe. */
+static bloomline_status check_role(struct blm_node *node, int64_t deadline) {
+    if (node->access->allow_replica || blm_redis_now() < node->role_due) return BLOOMLINE_OK;
+    blm_resp_command(&node->out, "HELLO", 1);
+    blm_resp_number(&node->out, 2);
+    redisReply *hello;
+    const bloomline_status status = blm_node_call(node, deadline, &hello);
+    if (status) return status;
+    const bool lags = hello_says(hello, "role", "replica") && !hello_says(hello, "mode", "cluster");
+    freeReplyObject(hello);
+    node->role_due = blm_redis_now() + ROLE_LASTS_MS;
+    if (!lags) return BLOOMLINE_OK;
+    return BLM_NODE_FAULT(node, BLOOMLINE_ERROR_SERVER, "%s",
+                          "it is a replica, which calls the latest keys absent; name the primary, "
+                          "or accept that with --allow-replica (allow_replica in C and Python)");
+}
+
+static bloomline_status reconnect(struct blm_node *node, int64_t deadline) {
     blm_node_close(node);
+    node->role_due = 0;
     bloomline_status status = reach_host(node, deadline);
     if (!status && node->access->trust) status = start_tls(node, deadline);
     if (!status) status = log_in(node, deadline);
+    return status ? status : check_role(node, deadline);
+}
+
+/* Finding a closed connection before sending spares a request that must not be repeated. If the
+ * server has become a replica, its name may lead to the new primary. */
+bloomline_status blm_node_connect(struct blm_node *node, int64_t deadline) {
+    if (node->reader && blm_node_is_quiet(node) && !check_role(node, deadline)) return BLOOMLINE_OK;
+    const bloomline_status status = reconnect(node, deadline);
     node->suspect = status != BLOOMLINE_OK;
     if (status) blm_node_close(node);
     return status;

@@ -17,6 +17,7 @@ struct blm_access {
     struct blm_trust *trust; /* NULL without TLS */
     uint32_t timeout_ms;
     uint32_t wait_replicas;
+    bool allow_replica;
     struct blm_fault fault;
 };
 
@@ -28,6 +29,7 @@ struct blm_node {
     int socket;
     struct blm_secure *secure;
     struct blm_resp out;
+    int64_t role_due; /* when to ask again whether it is a replica */
     size_t sent;  /* bytes of `out` */
     bool suspect; /* the last contact failed */
     bool listed;  /* the cluster still names it */
@@ -44,7 +46,7 @@ static inline bloomline_status blm_node_out_of_memory(struct blm_node *node) {
 void blm_node_init(struct blm_node *node, struct blm_access *access,
                    const struct blm_endpoint *endpoint);
 
-/* Connects and logs in, unless an idle connection is still good. */
+/* Connects and logs in, unless an idle connection is still good. Refuses a lone replica. */
 bloomline_status blm_node_connect(struct blm_node *node, int64_t deadline);
 
 /* Drops the connection and all that is in flight, so that no late reply can be mistaken. */
