@@ -11,18 +11,27 @@
 #include "keys.h"
 #include "target.h"
 
+enum { FIRST_STAGE = 1 << 20 };
+
 static int create_shared(int argc, char **argv) {
     static const struct cli_usage usage = {
         "redis create", "--url URL NAME -n COUNT [OPTIONS]",
-        "Makes an empty shared filter. If NAME already has these parameters, it is kept.", 1, 1};
+        "Makes an empty shared filter. If NAME already has these parameters, it is kept.\n"
+        "With --kind scalable it grows past COUNT. With --window it forgets keys by the\n"
+        "server's clock, and COUNT is the most distinct keys in one window.",
+        1, 1};
     struct target target = TARGET_INIT;
     bloomline_options filter = BLOOMLINE_OPTIONS_INIT;
     uint64_t capacity = COUNT_NOT_GIVEN;
-    double fpr = DEFAULT_RATE;
+    double fpr = BLOOMLINE_REDIS_DEFAULT_RATE;
+    bloomline_kind kind = KIND_NOT_GIVEN;
     const struct cli_option options[] = {
         URL_OPTION(target),
         {'n', "capacity", "COUNT", "the number of keys to make room for", parse_count, &capacity},
-        {'p', "rate", "RATE", "the false-positive rate (default: 0.01)", parse_rate, &fpr},
+        {'p', "rate", "RATE", "the false-positive rate (default: 1e-6)", parse_rate, &fpr},
+        {0, "kind", "KIND", "blocked (the default) or scalable", parse_kind, &kind},
+        {0, "window", "DURATION", "remember a key for 1 to 2 times this (30s, 2h)", parse_duration,
+         &filter.window},
         KEYS_OPTION(&filter.key_type),
         {0, "seed", "N", "the seed of the hash (default: 0)", parse_integer, &filter.seed},
         SHARD_SIZE_OPTION(target),
@@ -30,8 +39,11 @@ static int create_shared(int argc, char **argv) {
         CONNECTION_OPTIONS(target),
         {0}};
     target_open(&target, argc, argv, &usage, options);
-    if (capacity == COUNT_NOT_GIVEN) {
-        fail_usage(&usage, "give the capacity with -n");
+    const char *problem = settle_kind(&filter, kind);
+    if (capacity == COUNT_NOT_GIVEN && filter.kind == BLOOMLINE_SCALABLE) capacity = FIRST_STAGE;
+    if (capacity == COUNT_NOT_GIVEN) problem = "give the capacity with -n";
+    if (problem) {
+        fail_usage(&usage, problem);
         return target_close(&target, false);
     }
     const bloomline_status status =
@@ -52,11 +64,8 @@ static int push_shared(int argc, char **argv) {
                                          CONNECTION_OPTIONS(target),
                                          {0}};
     const char *path = target_open(&target, argc, argv, &usage, options).items[0];
-    /* A private copy: a mapped file could change after its checksum was verified. */
-    bloomline_filter *filter = open_filter(path, HOLD_PRIVATELY);
-    const bool pushed = filter && target_check(&target, bloomline_redis_push(target.redis, filter));
-    bloomline_free(filter);
-    return target_close(&target, pushed);
+    const bloomline_status status = bloomline_redis_push_file(target.redis, path);
+    return target_close(&target, target_check(&target, status));
 }
 
 static int pull_shared(int argc, char **argv) {
@@ -105,8 +114,12 @@ static void print_info(const bloomline_redis_info *info, const bloomline_fill *f
     fact_count(&facts, "estimated_keys", fill->keys);
     fact_significant(&facts, "current_fpr", fill->fpr, 4);
     fact_bool(&facts, "overfilled", fill->overfilled);
+    fact_text(&facts, "kind", bloomline_kind_name(info->kind));
+    if (info->kind != BLOOMLINE_BLOCKED) fact_count(&facts, "stages", info->stages);
+    if (info->window) fact_count(&facts, "window", info->window);
     if (info->key_type != BLOOMLINE_KEY_UNTYPED)
         fact_text(&facts, "key_type", bloomline_key_type_name(info->key_type));
+    if (*info->columns) fact_text(&facts, "columns", info->columns);
     facts_end(&facts);
 }
 

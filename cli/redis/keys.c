@@ -11,11 +11,15 @@ enum { CHUNK_SIZE = 8 << 20 };
 
 enum { GLANCE_SIZE = 64 << 10, GLANCE_EVERY_MS = 10000 };
 
+/* Suits lookups, but not --print-new. */
+#define LOOSE_RATE 0.01
+
 struct line_run {
     struct target target;
     struct selection selection;
     struct columns columns;
     bloomline_key_type expected_type;
+    bool prints_new;
     bloomline_redis_info info;
 
     uint64_t unchecked; /* keys added since the fill was last looked at */
@@ -34,6 +38,10 @@ static bool for_lines(struct line_run *run, struct operands files, line_step *st
     if (!target_check(&run->target, describe(run)) ||
         !check_key_type(run->target.name, run->info.key_type, run->expected_type))
         return false;
+    if (run->prints_new && run->info.fpr >= LOOSE_RATE)
+        warn("%s has an error rate of %g, so up to that share of new lines is dropped; create it "
+             "with a lower -p",
+             run->target.name, run->info.fpr);
     const struct line_job job = {.context = run,
                                  .in_order = step,
                                  .threads = 1,
@@ -52,7 +60,7 @@ static bloomline_keys keys_of(const struct line_batch *batch) {
 /* A glance is cheap, and only one that looks bad is confirmed from a large sample. A failure to
  * look counts only if it is the news that keys were lost, which a handle gives just once. */
 static bool check_fill(struct line_run *run) {
-    if (run->warned || !run->unchecked) return true;
+    if (run->warned || !run->unchecked || run->info.kind == BLOOMLINE_SCALABLE) return true;
     run->unchecked = 0;
     run->next_look = milliseconds_now() + GLANCE_EVERY_MS;
     bloomline_fill fill = BLOOMLINE_FILL_INIT;
@@ -106,19 +114,18 @@ int add_shared(int argc, char **argv) {
         "one prints each distinct line, but for a small share that it takes for seen.",
         1, SIZE_MAX};
     struct line_run run = {.target = TARGET_INIT, .selection.invert = true};
-    bool print_new = false;
     const struct cli_option options[] = {URL_OPTION(run.target),
                                          {0, "print-new", NULL,
                                           "print the lines that it did not hold before", parse_flag,
-                                          &print_new},
+                                          &run.prints_new},
                                          COLUMN_OPTIONS(&run.columns),
                                          EXPECTED_KEYS_OPTION(&run.expected_type),
                                          WAIT_OPTION(run.target),
                                          CONNECTION_OPTIONS(run.target),
                                          {0}};
     const struct operands files = target_open(&run.target, argc, argv, &usage, options);
-    run.columns.one_key = print_new;
-    line_step *step = print_new ? add_batch_and_print_new : add_batch;
+    run.columns.one_key = run.prints_new;
+    line_step *step = run.prints_new ? add_batch_and_print_new : add_batch;
     return target_close(&run.target, for_lines(&run, files, step) && check_fill(&run));
 }
 

@@ -1,4 +1,4 @@
-/* One blocked filter shared through Redis, Valkey or their clusters, with no server module.
+/* One filter shared through Redis, Valkey or their clusters, with no server module.
  * pkg-config: bloomline-redis; CMake: bloomline::redis.
  *
  * These rules hold for every function unless its comment says otherwise.
@@ -96,7 +96,11 @@ BLOOMLINE_API const char *bloomline_redis_message(const bloomline_redis *redis);
  * one.
  *
  * A filter with a key type converts keys as a local one does. A call stops at the first key that is
- * not of the type, with BLOOMLINE_ERROR_KEY_TYPE; the keys before it are finished. */
+ * not of the type, with BLOOMLINE_ERROR_KEY_TYPE; the keys before it are finished. Hashes made for
+ * the register kind are BLOOMLINE_ERROR_MISMATCH.
+ *
+ * Adds grow a scalable filter and rotate one with a window. That waits for other clients' adds that
+ * are under way, but for no longer than the timeout or the window. */
 
 /* Concurrent adds never erase each other's bits. *stored (or NULL): how many keys, from the first,
  * surely went in. After a failure later keys may be in too; adding again is harmless. */
@@ -113,7 +117,8 @@ BLOOMLINE_API bloomline_status bloomline_redis_contains_batch(bloomline_redis *r
  * Of several clients that bring one new key at the same moment, exactly one is told that it is new
  * (false positives aside). If the filter has several probes and several shards, the clients settle
  * that between them in one more round trip. Where they cannot (one is of release 1.0, stalls for a
- * minute or loses its connection just then), more than one may be told, but never none.
+ * minute, loses its connection just then, or outlasts the wait before a filter grows or rotates),
+ * more than one may be told, but never none.
  *
  * After a failure the bits from *stored (or NULL) on are set, and those keys may have gone in, so a
  * second try can call them seen. For that reason a request whose reply was lost is not repeated. */
@@ -123,18 +128,29 @@ BLOOMLINE_API bloomline_status bloomline_redis_test_and_add_batch(bloomline_redi
 
 /* ---- Whole filters ---- */
 
+/* As an `fpr`: one in a million for a new filter, while an existing one may have any rate. */
+#define BLOOMLINE_REDIS_DEFAULT_RATE (-1.0)
+
 /* Makes an empty filter, as bloomline_create would, unless the name has one. Of clients that race,
- * one makes it and all succeed; *created (or NULL) tells them apart. An existing filter of another
- * capacity, rate, seed or key type gives BLOOMLINE_ERROR_MISMATCH. `options` (or NULL) supplies the
- * seed and the key type; its kind must be BLOOMLINE_BLOCKED. After a failure the filter exists
- * whole or not at all, and calling again is harmless. */
+ * one makes it and all succeed; *created (or NULL) tells them apart. An existing filter with other
+ * parameters gives BLOOMLINE_ERROR_MISMATCH. After a failure the filter exists whole or not at all,
+ * and calling again is harmless.
+ *
+ * `options` (or NULL) supplies the seed, the key type and the kind: blocked, scalable, or rotating
+ * with a window of at least 100 milliseconds. A key then stays for the window after its last add,
+ * and is gone after twice that, by the server's clock. The server frees its bits by itself. */
 BLOOMLINE_API bloomline_status bloomline_redis_create(bloomline_redis *redis, uint64_t capacity,
                                                       double fpr, const bloomline_options *options,
                                                       bool *created);
 
-/* Publishes a copy of a blocked filter, in place of any filter of this name. The copy is written
- * beside the old one, which serves until one atomic switch. After a failure or a crash one of the
- * two is serving, whole: the old one, unless the switch itself was sent.
+/* Records the types of the keys' columns, as bloomline_set_columns does, unless the filter has
+ * some. If it has others, that is BLOOMLINE_ERROR_MISMATCH. Push and pull carry them. */
+BLOOMLINE_API bloomline_status bloomline_redis_set_columns(bloomline_redis *redis,
+                                                           const char *columns);
+
+/* Publishes a copy of a blocked or scalable filter, in place of any filter of this name. The copy
+ * is written beside the old one, which serves until one atomic switch. After a failure or a crash
+ * one of the two is serving, whole: the old one, unless the switch itself was sent.
  *
  * A PUSH REPLACES; IT DOES NOT MERGE. Adds that ended before the switch go with the old filter.
  * Adds that begin after it are in the new one. An add that spans it counts, whole, as one or the
@@ -142,8 +158,13 @@ BLOOMLINE_API bloomline_status bloomline_redis_create(bloomline_redis *redis, ui
 BLOOMLINE_API bloomline_status bloomline_redis_push(bloomline_redis *redis,
                                                     const bloomline_filter *filter);
 
+/* The same for a saved filter of any size, which is read a few MiB at a time (but a pipe whole).
+ * It fails as bloomline_load does, and a damaged file is never published. */
+BLOOMLINE_API bloomline_status bloomline_redis_push_file(bloomline_redis *redis, const char *path);
+
 /* Makes a local filter, which you own, with the same parameters and bytes. It holds every key whose
- * add ended before this call began. `options` is as for bloomline_load. */
+ * add ended before this call began. A window then follows BLOOMLINE_CLOCK_SYSTEM. `options` is as
+ * for bloomline_load. */
 BLOOMLINE_API bloomline_status bloomline_redis_pull(bloomline_redis *redis, bloomline_filter **out,
                                                     const bloomline_options *options);
 
@@ -163,11 +184,18 @@ typedef struct bloomline_redis_info {
     uint64_t shard_size; /* bytes of bits in a shard; the last may have fewer */
     uint64_t generation; /* random; each create and push makes a new one */
     bloomline_key_type key_type;
-    uint32_t reserved; /* 0 */
+    uint32_t reserved;   /* 0 */
+    bloomline_kind kind; /* these four are as in bloomline_info */
+    uint32_t stages;     /* with a window, 0 to 2: only periods that had an add take memory */
+    uint64_t window;
+    char columns[BLOOMLINE_MAX_COLUMNS_TEXT + 1];
 } bloomline_redis_info;
 
 #define BLOOMLINE_REDIS_INFO_INIT                                                                  \
-    { sizeof(bloomline_redis_info), 0, 0.0, 0, 0, 0, 0, 0, 0, BLOOMLINE_KEY_UNTYPED, 0 }
+    {                                                                                              \
+        sizeof(bloomline_redis_info), 0, 0.0, 0, 0, 0, 0, 0, 0, BLOOMLINE_KEY_UNTYPED, 0,          \
+            BLOOMLINE_BLOCKED, 0, 0, ""                                                            \
+    }
 
 /* Checks that every shard is in place, and gives the parameters. It reads no bits, so it suits a
  * health check, and a poll for a new generation. */

@@ -20,8 +20,8 @@ endif()
 
 # transport/ moves commands to the right servers and knows nothing of filters; filter/ builds on it.
 set(transport cluster.c connect.c exchange.c fault.c node.c reader.c resp.c ${secure} url.c)
-set(filter batch.c catalog.c claims.c handle.c inspect.c orphans.c probes.c publish.c record.c
-           shard.c sweep.c transfer.c)
+set(filter batch.c catalog.c chunk.c claims.c handle.c inspect.c orphans.c pass.c probes.c publish.c
+           record.c shard.c source.c succession.c sweep.c tables.c transfer.c turns.c)
 list(TRANSFORM transport PREPEND transport/)
 list(TRANSFORM filter PREPEND filter/)
 

@@ -1,8 +1,13 @@
 /* A cluster of three primaries and a spare node, shared by the tests since it is slow to form. */
+#include <dlfcn.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "redis/transport/clock.h"
 #include "shared.h"
 
 enum { PRIMARIES = 3, SPARE = PRIMARIES, NODES, SLOTS = 16384, CAPACITY = 300000 };
@@ -224,6 +229,81 @@ TEST(of_racing_clients_on_several_nodes_one_is_told_that_a_key_is_new) {
     use_cluster();
     bloomline_redis *redis = fill_shared(nodes[0].url, CAPACITY, 1e-9, random_keys(0));
     expect_one_winner_a_key(nodes[0].url, random_keys(30000), 3000);
+    drop_and_close(redis);
+}
+
+TEST(racing_clients_grow_a_filter_across_the_nodes) {
+    use_cluster();
+    bloomline_redis *redis = create_in_tables(nodes[0].url, 1000, 1e-9, 0);
+    const struct move move = plan_move("bloomline:{test}");
+    begin_move(move);
+    move_key(move);
+    const bloomline_keys keys = random_keys(30000);
+    expect_one_winner_a_key(nodes[1].url, keys, 3000);
+    end_move(move);
+    expect_all_found(redis, keys);
+    drop_and_close(redis);
+}
+
+static void add_for_ever(const void *keys, unsigned node) {
+    bloomline_redis *redis = open_shared(nodes[node].url);
+    for (;;)
+        CHECK_DONE(redis, bloomline_redis_add_batch(redis, *(const bloomline_keys *)keys, NULL));
+}
+
+static long long count_keys(void) {
+    long long keys = 0;
+    for (int i = 0; i < PRIMARIES; i++) keys += server_do(&nodes[i], "DBSIZE")->integer;
+    return keys;
+}
+
+TEST(a_window_outlives_killed_clients_and_is_freed_on_every_node) {
+    use_cluster();
+    bloomline_redis *redis = create_in_tables(nodes[0].url, 100000, 1e-6, 400);
+    const bloomline_keys keys = random_keys(200);
+    for (unsigned round = 0; round < 8; round++) {
+        pid_t clients[PRIMARIES];
+        for (unsigned i = 0; i < PRIMARIES; i++) clients[i] = start_child(add_for_ever, &keys, i);
+        usleep(130000);
+        for (unsigned i = 0; i < PRIMARIES; i++) {
+            int status;
+            kill(clients[i], SIGKILL);
+            CHECK(waitpid(clients[i], &status, 0) > 0 && WTERMSIG(status) == SIGKILL);
+        }
+        size_t hits;
+        const int64_t start = blm_redis_now();
+        CHECK_DONE(redis, bloomline_redis_add_batch(redis, keys, NULL));
+        CHECK_DONE(redis, bloomline_redis_contains_batch(redis, keys, new_bitmap(keys), &hits));
+        CHECK(hits == keys.count || blm_redis_now() >= start + 400);
+    }
+    for (int step = 0; count_keys() > 1; step++, usleep(10000)) CHECK(step < LONG_TIMEOUT_MS / 10);
+    drop_and_close(redis);
+}
+
+static long peak_kilobytes(void) {
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss;
+}
+
+static void save_large_filter(const void *keys, unsigned unused) {
+    (void)unused;
+    bloomline_filter *local = fill_local(80000000, 0.01, *(const bloomline_keys *)keys);
+    CHECK_OK(bloomline_save(local, text_of("%s/large.bloom", nodes[0].folder)));
+}
+
+TEST(a_file_is_pushed_without_being_held) {
+    use_cluster();
+    const bloomline_keys keys = random_keys(2000);
+    finish_child(start_child(save_large_filter, &keys, 0));
+    bloomline_redis *redis = open_named(nodes[0].url, "test");
+    const long before = peak_kilobytes();
+    CHECK_DONE(redis, bloomline_redis_push_file(redis, text_of("%s/large.bloom", nodes[0].folder)));
+    if (dlsym(RTLD_DEFAULT, "__asan_init"))
+        printf("  Skipped the bound on memory: the sanitizer keeps what is freed\n");
+    else
+        CHECK(peak_kilobytes() - before < 32000); /* of the file's 100,000 */
+    expect_all_found(redis, keys);
     drop_and_close(redis);
 }
 

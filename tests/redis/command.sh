@@ -133,6 +133,72 @@ test_an_overfull_filter_is_warned_of_once() {
     expect_text stderr "capacity of 100000"
 }
 
+test_the_default_rate_suits_print_new() {
+    start_server
+    bloomline redis create seen -n 20k
+    expect_exit 0 bloomline redis add --print-new seen < <(seq 20000)
+    expect_equal "$(wc -l <stdout) $(cat stderr)" "20000 "
+    bloomline redis create loose -n 20k -p 0.01
+    expect_exit 0 bloomline redis create loose -n 20k
+    expect_exit 0 bloomline redis add --print-new loose <<<key
+    expect_text stderr "lower -p"
+}
+
+test_a_scalable_filter_grows_and_is_pulled_and_pushed() {
+    start_server
+    seq 50000 >keys
+    bloomline redis create seen --kind scalable -n 100 -p 1e-9
+    bloomline redis add --print-new seen keys >first &
+    bloomline redis add --print-new seen keys >second 2>stderr
+    wait $!
+    sort -n first second stderr | cmp - keys
+    bloomline redis pull seen seen.bloom
+    expect_equal "$(bloomline query -c seen.bloom keys)" 50000
+    bloomline redis push copy seen.bloom
+    expect_equal "$(bloomline redis query -c copy keys)" 50000
+    expect_exit 0 bloomline redis info copy --json
+    expect_text stdout '"overfilled": false, "kind": "scalable", "stages": 9'
+    expect_error "scalable kind" bloomline redis create seen -n 100 -p 1e-9
+    expect_error "rotating" bloomline redis create other -n 100 --kind scalable --window 1h
+    expect_exit 0 bloomline redis create other --kind scalable
+}
+
+test_a_window_forgets() {
+    start_server
+    bloomline redis create day -n 100 --window 1d
+    bloomline redis create blink -n 100 --window 300ms
+    for name in day blink; do bloomline redis add $name <<<key; done
+    sleep 0.6
+    expect_exit 1 bloomline redis query blink <<<key
+    expect_exit 0 bloomline redis query day <<<key
+    expect_exit 0 bloomline redis info day --json
+    expect_text stdout '"window": 86400000'
+    bloomline redis pull day day.bloom
+    expect_exit 0 bloomline query day.bloom <<<key
+}
+
+test_a_damaged_file_is_never_published() {
+    start_server
+    seq 1000 | bloomline build -o good.bloom
+    bloomline redis push list <(cat good.bloom)
+    seq 5 | bloomline build -o bad.bloom -n 1000
+    head -c -64 bad.bloom >short.bloom
+    printf 'damage' | dd of=bad.bloom bs=1 seek=500 conv=notrunc status=none
+    : >empty.bloom
+    for file in bad short empty; do
+        expect_error "$file.bloom: " bloomline redis push list $file.bloom
+    done
+    expect_equal "$(seq 1000 | bloomline redis query -c list) $(admin dbsize)" "1000 2"
+}
+
+test_a_replica_serves_only_if_asked() {
+    start_server
+    bloomline redis create seen -n 10
+    admin replicaof 127.0.0.1 0 >/dev/null
+    expect_error "is a replica" bloomline redis query seen <<<key
+    expect_exit 1 bloomline redis query seen --allow-replica <<<key
+}
+
 test_pull_waits_for_the_lock_and_refuses_a_dash() {
     start_server
     bloomline redis create seen -n 1000

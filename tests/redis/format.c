@@ -1,5 +1,6 @@
 /* The stored format: the golden keys, and damage to the record. */
 #include "shared.h"
+#include "support/bitmap.h"
 
 static struct server server;
 
@@ -65,6 +66,61 @@ TEST(the_golden_typed_filter_keeps_its_type) {
     server_stop(&server);
 }
 
+static bloomline_redis_info describe(bloomline_redis *redis) {
+    bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
+    CHECK_DONE(redis, bloomline_redis_describe(redis, &info));
+    return info;
+}
+
+/* Each has the numbers 0 to 199. The window's periods lie far ahead, so that both still count. */
+TEST(the_golden_tables_and_columns_are_read_written_and_dropped) {
+    server_start(&server, false);
+    bloomline_redis *const filters[] = {load_golden("redis-3.resp", "scalable"),
+                                        open_named(server.url, "window"),
+                                        open_named(server.url, "columns")};
+    uint64_t hashes[310];
+    for (uint64_t i = 0; i < COUNT_OF(hashes); i++) hashes[i] = bloomline_hash(&i, sizeof i, 5);
+    CHECK(describe(filters[0]).kind == BLOOMLINE_SCALABLE && describe(filters[0]).stages == 2);
+    CHECK(describe(filters[1]).window == 1000 && describe(filters[1]).stages == 2);
+    CHECK(strcmp(describe(filters[2]).columns, "ns") == 0);
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        bloomline_redis *redis = filters[i];
+        const bloomline_keys keys =
+            bloomline_keys_typed_hashes(hashes, describe(redis).key_type, 5, COUNT_OF(hashes));
+        uint64_t seen[BLOOMLINE_BITMAP_WORDS(COUNT_OF(hashes))];
+        CHECK_DONE(redis, bloomline_redis_test_and_add_batch(redis, keys, seen, NULL));
+        CHECK(blm_bitmap_count(seen, 192) == 192 && (uint8_t)seen[3] == 0xFF);
+        CHECK(blm_bitmap_count(seen, COUNT_OF(hashes)) < 205);
+        expect_all_found(redis, keys);
+        CHECK_EQUAL(describe(redis).stages, 3 - i);
+        CHECK_DONE(redis, bloomline_redis_drop(redis));
+        bloomline_redis_close(redis);
+    }
+    CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, 0);
+    server_stop(&server);
+}
+
+TEST(columns_are_set_once_and_go_with_a_pull_and_a_push) {
+    server_start(&server, false);
+    const bloomline_keys keys = random_keys(10);
+    bloomline_redis *redis = fill_shared(server.url, 1000, 0.01, keys);
+    bloomline_redis *other = fill_shared(server.url, 1000, 0.01, keys);
+    CHECK_STATUS(bloomline_redis_set_columns(redis, "n s"), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_STATUS(bloomline_redis_set_columns(redis, text_of("%040d", 0)), BLOOMLINE_ERROR_ARGUMENT);
+    CHECK_DONE(redis, bloomline_redis_set_columns(redis, "n=s"));
+    bloomline_filter *pulled;
+    CHECK_DONE(other, bloomline_redis_pull(other, &pulled, NULL));
+    CHECK_DONE(other, bloomline_redis_push(other, pulled));
+    CHECK_DONE(redis, bloomline_redis_set_columns(redis, "n=s"));
+    CHECK_REDIS(redis, bloomline_redis_set_columns(redis, "sn"), BLOOMLINE_ERROR_MISMATCH, "n=s");
+    CHECK(strcmp(describe(other).columns, "n=s") == 0);
+    expect_all_found(redis, keys);
+    bloomline_free(pulled);
+    bloomline_redis_close(redis);
+    bloomline_redis_close(other);
+    server_stop(&server);
+}
+
 TEST(an_untyped_filter_keeps_the_first_version) {
     server_start(&server, false);
     bloomline_redis_close(fill_shared(server.url, 1000, 0.01, random_keys(1)));
@@ -87,7 +143,7 @@ TEST(changed_parameters_are_refused_and_can_be_dropped) {
         record[i] ^= 1;
     }
     expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_CORRUPT, "damaged");
-    server_do(&server, "HSET bloomline:{test} filter %s", "bloomline-redis 3 anything");
+    server_do(&server, "HSET bloomline:{test} filter %s", "bloomline-redis 4 anything");
     expect_lookup_fault(redis, keys, BLOOMLINE_ERROR_VERSION, "later release");
     CHECK_DONE(redis, bloomline_redis_drop(redis));
     CHECK_EQUAL(server_do(&server, "DBSIZE")->integer, 0);

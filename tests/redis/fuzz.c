@@ -29,9 +29,12 @@ static void try_name(const char *text) {
 static void try_record(const char *text, size_t size) {
     struct blm_record record;
     if (blm_record_parse(&record, text, size)) return;
-    const size_t shards = blm_shard_count(&record);
-    REQUIRE(shards >= 1 && shards <= BLM_MAX_SHARDS && blm_shard_size(&record, shards - 1) > 0);
-    REQUIRE(blm_shard_offset(&record, shards) == record.blocks * BLM_BLOCK_SIZE);
+    for (size_t i = 0; i < record.table_count; i++) {
+        const struct blm_shared_table *table = &record.tables[i];
+        const size_t shards = blm_shard_count(table);
+        REQUIRE(shards >= 1 && shards <= BLM_MAX_SHARDS && blm_shard_size(table, shards - 1) > 0);
+        REQUIRE(blm_shard_offset(table, shards) == table->blocks * BLM_BLOCK_SIZE);
+    }
 }
 
 /* Raw input never gets past the checksum, so the bytes also become the fields of a valid line. */
@@ -40,8 +43,10 @@ static void try_fields(const uint8_t *data, size_t size) {
     char line[BLM_RECORD_SIZE];
     memcpy(&record, data, blm_min(size, sizeof record));
     if (!bloomline_key_type_name(record.key_type)) record.key_type = BLOOMLINE_KEY_INT;
+    if (!bloomline_kind_name(record.kind)) record.kind = BLOOMLINE_SCALABLE;
+    record.columns[BLOOMLINE_MAX_COLUMNS_TEXT] = 0;
+    record.table_count %= BLM_MAX_SHARED_TABLES + 1;
     blm_record_format(&record, line);
-    REQUIRE(strlen(line) < sizeof line - 1);
     try_record(line, strlen(line));
 }
 
@@ -53,10 +58,10 @@ static void try_map(struct blm_cluster *cluster, const redisReply *reply) {
 
 /* A reply to a lookup or an add of one key, in a shard of one block. */
 static void try_answer(bloomline_redis *redis, redisReply *reply) {
-    const struct blm_record record = {.blocks = 1, .probes = 1, .shard_blocks = 1};
+    const struct blm_shared_table table = {.blocks = 1, .probes = 1, .shard_blocks = 1};
     struct blm_probe probe = {0};
     uint64_t maybe = 1;
-    const struct blm_probes probes = {{redis, &record, 0}, &probe, 1, &maybe, NULL};
+    const struct blm_probes probes = {{redis, &table, 0}, &probe, 1, &maybe, NULL};
     if (blm_probes_accept_lookup(&probes, &reply))
         REQUIRE(maybe);
     else

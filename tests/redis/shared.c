@@ -50,6 +50,14 @@ bloomline_redis *fill_shared(const char *url, uint64_t capacity, double fpr, blo
     return redis;
 }
 
+bloomline_redis *create_in_tables(const char *url, uint64_t capacity, double fpr, uint64_t window) {
+    bloomline_redis *redis = open_shared(url);
+    const bloomline_options options = {
+        sizeof options, window ? BLOOMLINE_ROTATING : BLOOMLINE_SCALABLE, .window = window};
+    CHECK_DONE(redis, bloomline_redis_create(redis, capacity, fpr, &options, NULL));
+    return redis;
+}
+
 bloomline_filter *fill_local(uint64_t capacity, double fpr, bloomline_keys keys) {
     bloomline_filter *filter;
     CHECK_OK(bloomline_create(&filter, capacity, fpr, NULL));

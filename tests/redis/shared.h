@@ -33,6 +33,9 @@ void set_timeout(bloomline_redis *redis, uint32_t timeout_ms);
 bloomline_redis *fill_shared(const char *url, uint64_t capacity, double fpr, bloomline_keys keys);
 bloomline_filter *fill_local(uint64_t capacity, double fpr, bloomline_keys keys);
 
+/* Opens and creates a filter with a window, or without one a scalable filter. */
+bloomline_redis *create_in_tables(const char *url, uint64_t capacity, double fpr, uint64_t window);
+
 /* These last until the test ends. */
 bloomline_keys random_keys(size_t count);
 uint64_t *new_bitmap(bloomline_keys keys);

@@ -1,21 +1,27 @@
 #include "redis/filter/catalog.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 enum { MAX_RESTARTS = 8 };
 
 /* The idle HDEL counts as a first write, after which a full server lets a script go on. Without it
  * a full server could not be cleaned up. It returns a blm_catalog_outcome. */
 static const char change_script[] =
-    "local key, step, pushed, mine, shards, record = KEYS[1], unpack(ARGV)\n"
+    "local key, step, pushed, record, taken = KEYS[1], unpack(ARGV, 1, 4)\n"
+    "local mine, newest = {}, ARGV[#ARGV - 1]\n"
+    "for i = 5, #ARGV, 2 do mine[ARGV[i]] = ARGV[i + 1] end\n"
     "local function call(command, ...) return redis.call(command, key, ...) end\n"
     "local function has(field) return call('HEXISTS', field) == 1 end\n"
+    "local function list(state)\n"
+    "  for id, shards in pairs(mine) do call('HSET', state .. id, shards) end\n"
+    "end\n"
     "local function retire(state)\n"
     "  for _, field in ipairs(call('HKEYS')) do\n"
-    "    local other = field:match('^' .. state .. ':(.*)')\n"
-    "    if other and other ~= mine then\n"
+    "    local other = field:match('^' .. state .. '(.*)')\n"
+    "    if other and not mine[other] then\n"
     "      call('HSET', 'retired:' .. other, call('HGET', field))\n"
+    "      call('HDEL', field)\n"
+    "    elseif state == 'live:' and (field == 'taken' or field:find('^adding:')) then\n"
     "      call('HDEL', field)\n"
     "    end\n"
     "  end\n"
@@ -25,31 +31,43 @@ static const char change_script[] =
     "if step == 'stage' and yields then return 0 end\n"
     "call('HDEL', '')\n"
     "if step == 'drop' then\n"
-    "  retire('staged') retire('live')\n"
+    "  retire('staged:') retire('live:')\n"
     "  return call('HDEL', 'filter')\n"
-    "elseif has('live:' .. mine) then\n"
+    "elseif has('live:' .. newest) then\n"
     "  return 1\n"
     "elseif step == 'stage' then\n"
-    "  call('HSET', 'staged:' .. mine, shards)\n"
-    "  if pushed == '1' then retire('staged') end\n"
+    "  list('staged:')\n"
+    "  if pushed == '1' then retire('staged:') end\n"
     "  return 1\n"
     "elseif step == 'abandon' then\n"
-    "  call('HSET', 'retired:' .. mine, shards)\n"
+    "  list('retired:')\n"
     "  if vanished then\n"
     "    local stats = redis.pcall('INFO', 'stats')\n"
     "    return type(stats) == 'string' and stats:find('evicted_keys:0') and 2 or 3\n"
     "  end\n"
-    "elseif yields or not has('staged:' .. mine) then\n"
+    "elseif yields or not has('staged:' .. newest) then\n"
     "  return 0\n"
     "else\n"
-    "  call('HSET', 'live:' .. mine, shards, 'filter', record)\n"
-    "  retire('live')\n"
+    "  list('live:') retire('live:')\n"
+    "  call('HSET', 'filter', record)\n"
+    "  if taken ~= '0' then call('HSET', 'taken', taken) end\n"
     "end\n"
-    "return call('HDEL', 'staged:' .. mine)\n";
+    "local staged\n"
+    "for id in pairs(mine) do staged = call('HDEL', 'staged:' .. id) end\n"
+    "return staged\n";
 
 void blm_catalog_name_key(void *context, size_t request, char out[BLM_KEY_SIZE]) {
     (void)request;
     blm_catalog_key((*(bloomline_redis **)context)->name, out);
+}
+
+bloomline_status blm_catalog_ask(void *context, blm_encoder *encode, blm_acceptor *accept) {
+    const struct blm_job job = {.context = context,
+                                .requests = 1,
+                                .name_key = blm_catalog_name_key,
+                                .encode = encode,
+                                .accept = accept};
+    return blm_exchange(&(*(bloomline_redis **)context)->cluster, &job);
 }
 
 bloomline_status blm_catalog_wrong_reply(bloomline_redis *redis, const redisReply *reply) {
@@ -85,11 +103,62 @@ static bloomline_status parse_reply(bloomline_redis *redis, const redisReply *re
                                                               : "its parameters are damaged");
 }
 
-bloomline_status blm_catalog_confirm(bloomline_redis *redis, const redisReply *reply) {
-    struct blm_record serving;
-    if (!parse_reply(redis, reply, &serving) && serving.generation == redis->record.generation)
+static bloomline_status confirm(bloomline_redis *redis, const redisReply *reply,
+                                struct blm_record *serving) {
+    if (!parse_reply(redis, reply, serving) && serving->generation == redis->record.generation)
         return BLOOMLINE_OK;
     return BLM_FILTER_FAULT(redis, BLOOMLINE_ERROR_CONFLICT, "%s", "it changed during the call");
+}
+
+bloomline_status blm_catalog_confirm(bloomline_redis *redis, const redisReply *reply) {
+    struct blm_record serving;
+    return confirm(redis, reply, &serving);
+}
+
+/* The record comes second, so it has every table that was there at that time or count. */
+static size_t encode_clock(void *context, const struct blm_attempt *attempt) {
+    (void)context;
+    blm_resp_command(attempt->out, "TIME", 0);
+    return blm_catalog_encode_read(attempt);
+}
+
+static bloomline_status accept_clock(void *context, size_t request, redisReply *const *replies) {
+    (void)request;
+    bloomline_redis *redis = *(bloomline_redis **)context;
+    const redisReply *time = replies[0];
+    if (time->type != REDIS_REPLY_ARRAY || time->elements != 2 ||
+        !blm_reply_is_text(time->element[0]) || !blm_reply_is_text(time->element[1]))
+        return blm_catalog_wrong_reply(redis, time);
+    redis->now = strtoull(time->element[0]->str, NULL, 10) * 1000 +
+                 strtoull(time->element[1]->str, NULL, 10) / 1000;
+    return BLOOMLINE_OK;
+}
+
+bloomline_status blm_catalog_read_clock(bloomline_redis *redis) {
+    return blm_catalog_ask(&redis, encode_clock, accept_clock);
+}
+
+static size_t encode_refresh(void *context, const struct blm_attempt *attempt) {
+    if ((*(bloomline_redis **)context)->record.window) return encode_clock(context, attempt);
+    blm_resp_command(attempt->out, "HGET", 2);
+    blm_resp_text(attempt->out, attempt->key);
+    blm_resp_text(attempt->out, "taken");
+    return blm_catalog_encode_read(attempt);
+}
+
+static bloomline_status accept_refresh(void *context, size_t request, redisReply *const *replies) {
+    bloomline_redis *redis = *(bloomline_redis **)context;
+    struct blm_record serving;
+    const bloomline_status status = confirm(redis, replies[1], &serving);
+    if (status) return status;
+    redis->record = serving;
+    if (serving.window) return accept_clock(context, request, replies);
+    redis->taken = blm_reply_is_text(replies[0]) ? strtoull(replies[0]->str, NULL, 10) : 0;
+    return BLOOMLINE_OK;
+}
+
+bloomline_status blm_catalog_refresh(bloomline_redis *redis) {
+    return blm_catalog_ask(&redis, encode_refresh, accept_refresh);
 }
 
 static size_t encode_load(void *context, const struct blm_attempt *attempt) {
@@ -106,12 +175,7 @@ static bloomline_status accept_load(void *context, size_t request, redisReply *c
 }
 
 static bloomline_status load(bloomline_redis *redis) {
-    const struct blm_job job = {.context = &redis,
-                                .requests = 1,
-                                .name_key = blm_catalog_name_key,
-                                .encode = encode_load,
-                                .accept = accept_load};
-    return blm_exchange(&redis->cluster, &job);
+    return blm_catalog_ask(&redis, encode_load, accept_load);
 }
 
 bloomline_status blm_catalog_run(bloomline_redis *redis, blm_filter_work *work, void *context) {
@@ -169,12 +233,7 @@ static bloomline_status accept_list(void *context, size_t request, redisReply *c
 
 bloomline_status blm_catalog_list(bloomline_redis *redis, blm_field_visitor *visit, void *context) {
     struct listing listing = {redis, visit, context};
-    const struct blm_job job = {.context = &listing,
-                                .requests = 1,
-                                .name_key = blm_catalog_name_key,
-                                .encode = encode_list,
-                                .accept = accept_list};
-    return blm_exchange(&redis->cluster, &job);
+    return blm_catalog_ask(&listing, encode_list, accept_list);
 }
 
 /* ---- Changing ---- */
@@ -183,25 +242,26 @@ struct change {
     bloomline_redis *redis;
     enum blm_catalog_step step;
     const struct blm_record *record;
+    uint64_t taken;
     enum blm_catalog_outcome *outcome;
 };
 
 static size_t encode_change(void *context, const struct blm_attempt *attempt) {
     static const char *const step_names[] = {"stage", "publish", "abandon", "drop"};
     const struct change *change = context;
-    char generation[17], line[BLM_RECORD_SIZE];
-    snprintf(generation, sizeof generation, "%016" PRIx64, change->record->generation);
-    blm_record_format(change->record, line);
+    const struct blm_record *record = change->record;
+    char line[BLM_RECORD_SIZE];
+    blm_record_format(record, line);
     struct blm_resp *out = attempt->out;
-    blm_resp_command(out, "EVAL", 8);
-    blm_resp_text(out, change_script);
-    blm_resp_number(out, 1);
-    blm_resp_text(out, attempt->key);
+    blm_resp_script(out, change_script, attempt->key, 4 + 2 * record->table_count);
     blm_resp_text(out, step_names[change->step]);
-    blm_resp_number(out, change->record->pushed);
-    blm_resp_text(out, generation);
-    blm_resp_number(out, blm_shard_count(change->record));
+    blm_resp_number(out, record->pushed);
     blm_resp_text(out, line);
+    blm_resp_number(out, change->taken);
+    for (size_t i = 0; i < record->table_count; i++) {
+        blm_resp_hex(out, record->tables[i].id);
+        blm_resp_number(out, blm_shard_count(&record->tables[i]));
+    }
     return 0;
 }
 
@@ -216,9 +276,9 @@ static bloomline_status accept_change(void *context, size_t request, redisReply 
 }
 
 bloomline_status blm_catalog_change(bloomline_redis *redis, enum blm_catalog_step step,
-                                    const struct blm_record *record,
+                                    const struct blm_record *record, uint64_t taken,
                                     enum blm_catalog_outcome *outcome) {
-    struct change change = {redis, step, record, outcome};
+    struct change change = {redis, step, record, taken, outcome};
     const struct blm_job job = {.context = &change,
                                 .requests = 1,
                                 .writes = step != BLM_CATALOG_ABANDON,

@@ -1,4 +1,4 @@
-/* The catalog is the one hash that says which generation of shards serves a name, and which others
+/* The catalog is the one hash that says which generation serves a name, and which tables of shards
  * are being written or are left to delete. Every change to it is atomic. */
 #ifndef BLM_REDIS_CATALOG_H
 #define BLM_REDIS_CATALOG_H
@@ -8,6 +8,9 @@
 /* The name_key of a job on the catalog alone, whose context must begin with the handle. */
 void blm_catalog_name_key(void *context, size_t request, char out[BLM_KEY_SIZE]);
 
+/* Runs such a job, of one request that may be repeated and waits for no replica. */
+bloomline_status blm_catalog_ask(void *context, blm_encoder *encode, blm_acceptor *accept);
+
 /* Each writes a message and returns its status. */
 bloomline_status blm_catalog_not_found(bloomline_redis *redis);
 bloomline_status blm_catalog_wrong_reply(bloomline_redis *redis, const redisReply *reply);
@@ -16,6 +19,13 @@ bloomline_status blm_catalog_wrong_reply(bloomline_redis *redis, const redisRepl
  * replaced the filter. */
 typedef bloomline_status blm_filter_work(bloomline_redis *redis, void *context);
 bloomline_status blm_catalog_run(bloomline_redis *redis, blm_filter_work *work, void *context);
+
+/* Brings the handle's tables, and its `now` or `taken`, up to date. Fails with a conflict if
+ * another generation serves. */
+bloomline_status blm_catalog_refresh(bloomline_redis *redis);
+
+/* Reads only `now`, and needs no filter. The catalog's server keeps the time for all. */
+bloomline_status blm_catalog_read_clock(bloomline_redis *redis);
 
 /* A request for other jobs to carry. It fails unless redis->record still serves, since a push that
  * dies just after its switch leaves the old shards looking whole. */
@@ -41,9 +51,9 @@ enum blm_catalog_outcome {
     BLM_CATALOG_MAYBE_EVICTED
 };
 
-/* *outcome is set once the server has answered. */
+/* *outcome is set once the server has answered. `taken` is for a scalable filter's newest table. */
 bloomline_status blm_catalog_change(bloomline_redis *redis, enum blm_catalog_step step,
-                                    const struct blm_record *record,
+                                    const struct blm_record *record, uint64_t taken,
                                     enum blm_catalog_outcome *outcome);
 
 #endif

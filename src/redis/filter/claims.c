@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/random.h>
 
 #include "support/bitmap.h"
 
@@ -48,17 +47,19 @@ static size_t encode_open(void *context, const struct blm_attempt *attempt) {
     return 0;
 }
 
-bloomline_status blm_claims_open(struct blm_claims *claims, bloomline_redis *redis) {
+bloomline_status blm_claims_open(struct blm_claims *claims, bloomline_redis *redis,
+                                 uint64_t table_id) {
     *claims = (struct blm_claims){.redis = redis};
     uint64_t ticket;
-    if (getentropy(&ticket, sizeof ticket) != 0) return blm_redis_refuse(redis, BLOOMLINE_ERROR_IO);
+    bloomline_status status = blm_redis_draw(redis, &ticket);
+    if (status) return status;
     snprintf(claims->mailbox, sizeof claims->mailbox, "%" PRIu64 ":%016" PRIx64,
              (uint64_t)time(NULL), ticket);
-    blm_claims_key(redis->name, redis->record.generation, claims->key);
+    blm_claims_key(redis->name, table_id, claims->key);
     if (!redis->cluster.clustered) return BLOOMLINE_OK;
     const struct blm_job job = {
         .context = claims, .requests = 1, .name_key = name_key, .encode = encode_open};
-    const bloomline_status status = blm_exchange(&redis->cluster, &job);
+    status = blm_exchange(&redis->cluster, &job);
     claims->open = true;
     return status;
 }
@@ -68,10 +69,7 @@ bloomline_status blm_claims_open(struct blm_claims *claims, bloomline_redis *red
 static size_t encode_settle(void *context, const struct blm_attempt *attempt) {
     const struct blm_claims *claims = context;
     struct blm_resp *out = attempt->out;
-    blm_resp_command(out, "EVAL", 7);
-    blm_resp_text(out, settle_script);
-    blm_resp_number(out, 1);
-    blm_resp_text(out, attempt->key);
+    blm_resp_script(out, settle_script, attempt->key, 4);
     blm_resp_text(out, claims->mailbox);
     uint8_t *to =
         blm_resp_blank(out, blm_bitmap_count(claims->doubtful, claims->count) * sizeof(uint64_t));

@@ -18,7 +18,7 @@ struct blm_claims {
     char mailbox[sizeof "18446744073709551615:0123456789abcdef"];
     bool open;
 
-    /* The window that is being settled. */
+    /* The chunk that is being settled. */
     const uint64_t *hashes;
     size_t count;
     const uint64_t *doubtful;
@@ -26,13 +26,14 @@ struct blm_claims {
 };
 
 /* Otherwise all blocks of a key are written in one atomic step. */
-static inline bool blm_claims_needed(const struct blm_record *record) {
-    return record->probes > 1 && blm_shard_count(record) > 1;
+static inline bool blm_claims_needed(const struct blm_shared_table *table) {
+    return table->probes > 1 && blm_shard_count(table) > 1;
 }
 
 /* The mailbox must exist before the first write. In a cluster that takes a round trip. A lone
  * server runs commands in order, so there the writes' first request opens it in passing. */
-bloomline_status blm_claims_open(struct blm_claims *claims, bloomline_redis *redis);
+bloomline_status blm_claims_open(struct blm_claims *claims, bloomline_redis *redis,
+                                 uint64_t table_id);
 void blm_claims_open_in_passing(const struct blm_claims *claims, struct blm_resp *out);
 
 /* Ends the claims. `passed` marks the keys that found some block already set, and is overwritten.

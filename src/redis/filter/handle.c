@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
 #include "support/sized_struct.h"
 
@@ -71,8 +72,14 @@ bloomline_status bloomline_redis_open(bloomline_redis **out, const char *url, co
 void bloomline_redis_close(bloomline_redis *redis) {
     if (!redis) return;
     blm_cluster_free(&redis->cluster);
+    free(redis->chunk.data);
     free(redis->scratch.data);
     free(redis);
+}
+
+bloomline_status blm_redis_draw(bloomline_redis *redis, uint64_t *out) {
+    return getentropy(out, sizeof *out) ? blm_redis_refuse(redis, BLOOMLINE_ERROR_IO)
+                                        : BLOOMLINE_OK;
 }
 
 const char *bloomline_redis_message(const bloomline_redis *redis) {

@@ -11,8 +11,11 @@ struct bloomline_redis {
     uint64_t shard_blocks;    /* for new filters */
     bool attached;            /* `record` is what the server last had */
     struct blm_record record;
-    /* For batches. It is kept, because fresh pages cost as much as a dense batch. */
-    struct blm_vector scratch;
+    uint64_t now;   /* with a window: the server's time in milliseconds, as last read */
+    uint64_t taken; /* scalable: the keys that the newest table has taken, as last read */
+    /* For a chunk of keys, and for its probes or a push's bits. They are kept, because fresh pages
+     * cost as much as a dense batch. */
+    struct blm_vector chunk, scratch;
 };
 
 static inline struct blm_fault *blm_redis_fault(bloomline_redis *redis) {
@@ -23,6 +26,15 @@ static inline struct blm_fault *blm_redis_fault(bloomline_redis *redis) {
 #define BLM_FILTER_FAULT(redis, status, format, ...)                                               \
     BLM_FAULT(blm_redis_fault(redis), status, "filter '%.120s': " format, (redis)->name,           \
               __VA_ARGS__)
+
+/* Makes the vector `size` bytes long, whatever it held. NULL if there is no memory. */
+static inline void *blm_vector_reuse(struct blm_vector *vector, size_t size) {
+    vector->size = 0;
+    return blm_vector_extend(vector, size);
+}
+
+/* Names a generation or a call. */
+bloomline_status blm_redis_draw(bloomline_redis *redis, uint64_t *out);
 
 /* Every public call ends with one of these two. This one clears what retries left. */
 static inline bloomline_status blm_redis_finish(bloomline_redis *redis, bloomline_status status) {

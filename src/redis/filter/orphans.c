@@ -7,7 +7,7 @@
 enum { KEYS_A_STEP = 2000 };
 
 struct orphan {
-    uint64_t generation;
+    uint64_t id;
     char key[BLM_KEY_SIZE];
 };
 
@@ -47,7 +47,7 @@ static bloomline_status accept_scan(void *context, size_t request, redisReply *c
         const redisReply *key = step->element[1]->element[i];
         struct orphan orphan = {0};
         if (!blm_reply_is_text(key) || key->len >= sizeof orphan.key ||
-            !blm_key_parse(search->redis->name, key->str, &orphan.generation))
+            !blm_key_parse(search->redis->name, key->str, &orphan.id))
             continue;
         memcpy(orphan.key, key->str, key->len);
         if (!blm_vector_append(&search->orphans, &orphan, sizeof orphan))
@@ -56,17 +56,17 @@ static bloomline_status accept_scan(void *context, size_t request, redisReply *c
     return BLOOMLINE_OK;
 }
 
-/* Each generation's field ends in ":GENERATION". */
+/* Each table's field ends in ":ID". */
 static void spare_listed(void *context, const char *field, const char *value) {
     (void)value;
     struct search *search = context;
     const char *colon = strchr(field, ':');
     if (!colon) return;
-    const uint64_t generation = strtoull(colon + 1, NULL, 16);
+    const uint64_t id = strtoull(colon + 1, NULL, 16);
     struct orphan *orphans = search->orphans.data;
     size_t kept = 0;
     for (size_t i = 0; i < orphan_count(search); i++)
-        if (orphans[i].generation != generation) orphans[kept++] = orphans[i];
+        if (orphans[i].id != id) orphans[kept++] = orphans[i];
     search->orphans.size = kept * sizeof *orphans;
 }
 
@@ -75,7 +75,7 @@ static void name_orphan(void *context, size_t request, char out[BLM_KEY_SIZE]) {
     memcpy(out, orphans[request].key, BLM_KEY_SIZE);
 }
 
-/* A generation is listed before its first key is written, so the catalog is read after the keys. */
+/* A table is listed before its first key is written, so the catalog is read after the keys. */
 static bloomline_status delete_unlisted(struct search *search, bool *found) {
     const bloomline_status status = blm_catalog_list(search->redis, spare_listed, search);
     if (status) return status;

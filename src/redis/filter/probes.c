@@ -59,7 +59,7 @@ static const char add_script[] =
 enum { MIN_BLOCKS_FOR_BITOP = 3 };
 
 static size_t shard_size(const struct blm_probes *probes) {
-    return blm_shard_size(probes->shard.record, probes->shard.index);
+    return blm_shard_size(probes->shard.table, probes->shard.index);
 }
 
 static bool is_dense(const struct blm_probes *probes, size_t blocks_per_probe) {
@@ -154,7 +154,7 @@ size_t blm_probes_encode_add(const struct blm_probes *probes, const struct blm_a
     const size_t size = mask_size(probes, dense), blocks = size / BLM_BLOCK_SIZE;
     const unsigned scratch_keys = attempt->slot_in_motion || blocks < MIN_BLOCKS_FOR_BITOP ? 0 : 2;
     char marker[BLM_MARKER_LENGTH + 1];
-    blm_shard_marker(probes->shard.record, probes->shard.index, marker);
+    blm_shard_marker(probes->shard.table, probes->shard.index, marker);
 
     struct blm_resp *out = attempt->out;
     blm_resp_command(out, "EVAL", 7 + scratch_keys + (dense ? 0 : 2 * blocks));

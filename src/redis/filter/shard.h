@@ -6,7 +6,7 @@
 
 struct blm_shard {
     bloomline_redis *redis;
-    const struct blm_record *record;
+    const struct blm_shared_table *table;
     size_t index;
 };
 

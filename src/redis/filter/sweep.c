@@ -7,7 +7,7 @@ enum { SWEPT_AT_ONCE = 16 };
 struct retired {
     bloomline_redis *redis;
     char field[sizeof "retired:0123456789abcdef"];
-    uint64_t generation;
+    uint64_t id;
     size_t shards;
 };
 
@@ -21,7 +21,7 @@ static void note_if_retired(void *context, const char *field, const char *value)
     struct sweep *sweep = context;
     struct retired *next = sweep->found + sweep->count;
     if (sweep->count == SWEPT_AT_ONCE || strlen(field) != sizeof next->field - 1 ||
-        !blm_retired_parse(field, value, &next->generation, &next->shards))
+        !blm_retired_parse(field, value, &next->id, &next->shards))
         return;
     next->redis = sweep->redis;
     memcpy(next->field, field, sizeof next->field);
@@ -30,7 +30,7 @@ static void note_if_retired(void *context, const char *field, const char *value)
 
 static void name_retired_shard(void *context, size_t shard, char out[BLM_KEY_SIZE]) {
     const struct retired *retired = context;
-    blm_shard_key(retired->redis->name, retired->generation, shard, out);
+    blm_shard_key(retired->redis->name, retired->id, shard, out);
 }
 
 size_t blm_encode_unlink(void *context, const struct blm_attempt *attempt) {
@@ -47,8 +47,8 @@ static size_t encode_forget(void *context, const struct blm_attempt *attempt) {
     return 0;
 }
 
-bloomline_status blm_delete_shards(bloomline_redis *redis, uint64_t generation, size_t shards) {
-    struct retired retired = {.redis = redis, .generation = generation};
+bloomline_status blm_delete_shards(bloomline_redis *redis, uint64_t id, size_t shards) {
+    struct retired retired = {.redis = redis, .id = id};
     const struct blm_job unlink = {.context = &retired,
                                    .requests = shards,
                                    .name_key = name_retired_shard,
@@ -56,14 +56,9 @@ bloomline_status blm_delete_shards(bloomline_redis *redis, uint64_t generation, 
     return blm_exchange(&redis->cluster, &unlink);
 }
 
-static bloomline_status delete_generation(struct retired *retired) {
-    const struct blm_job forget = {.context = retired,
-                                   .requests = 1,
-                                   .name_key = blm_catalog_name_key,
-                                   .encode = encode_forget};
-    const bloomline_status status =
-        blm_delete_shards(retired->redis, retired->generation, retired->shards);
-    return status ? status : blm_exchange(&retired->redis->cluster, &forget);
+static bloomline_status delete_table(struct retired *retired) {
+    const bloomline_status status = blm_delete_shards(retired->redis, retired->id, retired->shards);
+    return status ? status : blm_catalog_ask(retired, encode_forget, NULL);
 }
 
 bloomline_status blm_sweep(bloomline_redis *redis) {
@@ -72,8 +67,7 @@ bloomline_status blm_sweep(bloomline_redis *redis) {
     while (!status && sweep.count == SWEPT_AT_ONCE) {
         sweep.count = 0;
         status = blm_catalog_list(redis, note_if_retired, &sweep);
-        for (size_t i = 0; !status && i < sweep.count; i++)
-            status = delete_generation(&sweep.found[i]);
+        for (size_t i = 0; !status && i < sweep.count; i++) status = delete_table(&sweep.found[i]);
     }
     return status;
 }

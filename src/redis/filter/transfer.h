@@ -4,16 +4,21 @@
 
 #include "redis/filter/handle.h"
 
-/* Reads the first `size` bytes of the serving filter into `target`, or with NULL only the markers
- * of their shards. */
-bloomline_status blm_read_bits(bloomline_redis *redis, size_t size, bloomline_filter *target);
+struct blm_source;
 
-/* Work for blm_catalog_run: checks the marker of every shard. */
+/* Reads the first `size` bytes of a serving table into `target`, from its `offset` on. */
+bloomline_status blm_read_table(bloomline_redis *redis, const struct blm_shared_table *table,
+                                size_t size, bloomline_filter *target, uint64_t offset);
+
+/* Checks the marker of every shard of a table, serving or not. */
+bloomline_status blm_check_table(bloomline_redis *redis, const struct blm_shared_table *table);
+
+/* Work for blm_catalog_run: brings the record up to date, and checks its live tables. */
 bloomline_status blm_check_shards(bloomline_redis *redis, void *unused);
 
 /* Writes a new generation from `source`, or with NULL empty. Then it checks the markers, because a
  * full server may evict early shards to take later ones. */
 bloomline_status blm_write_shards(bloomline_redis *redis, const struct blm_record *record,
-                                  const bloomline_filter *source);
+                                  struct blm_source *source);
 
 #endif

@@ -13,6 +13,13 @@ struct blm_attempt {
     bool slot_in_motion;
 };
 
+/* Writes the commands, and returns about how many bytes the replies will take. */
+typedef size_t blm_encoder(void *context, const struct blm_attempt *attempt);
+
+/* Gets a reply for each command, once; the only error among them is WRONGTYPE. It may change their
+ * text. A failure, for which it writes the message, ends the job. */
+typedef bloomline_status blm_acceptor(void *context, size_t request, redisReply *const *replies);
+
 struct blm_job {
     void *context;
     size_t requests;
@@ -21,11 +28,8 @@ struct blm_job {
 
     /* NULL for commands without a key, which go to the owner of `slot`. */
     void (*name_key)(void *context, size_t request, char out[BLM_KEY_SIZE]);
-    /* Writes the commands, and returns about how many bytes the replies will take. */
-    size_t (*encode)(void *context, const struct blm_attempt *attempt);
-    /* Or NULL. Gets a reply for each command, once; the only error among them is WRONGTYPE. It may
-     * change their text. A failure, for which it writes the message, ends the job. */
-    bloomline_status (*accept)(void *context, size_t request, redisReply *const *replies);
+    blm_encoder *encode;
+    blm_acceptor *accept; /* or NULL */
     uint16_t slot;
 };
 

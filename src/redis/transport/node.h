@@ -30,9 +30,9 @@ struct blm_node {
     struct blm_secure *secure;
     struct blm_resp out;
     int64_t role_due; /* when to ask again whether it is a replica */
-    size_t sent;  /* bytes of `out` */
-    bool suspect; /* the last contact failed */
-    bool listed;  /* the cluster still names it */
+    size_t sent;      /* bytes of `out` */
+    bool suspect;     /* the last contact failed */
+    bool listed;      /* the cluster still names it */
 };
 
 /* A fault of this server. */

@@ -1,5 +1,8 @@
 #include "redis/transport/resp.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "support/numerals.h"
 
 enum { LINE_END = 2, LONGEST_HEADER = 1 + BLM_LONGEST_DECIMAL + LINE_END };
@@ -41,6 +44,12 @@ void blm_resp_number(struct blm_resp *out, uint64_t number) {
     put_bytes(out, digits, (size_t)(blm_write_decimal(digits, number) - digits));
 }
 
+void blm_resp_hex(struct blm_resp *out, uint64_t number) {
+    char digits[sizeof "0123456789abcdef"];
+    snprintf(digits, sizeof digits, "%016" PRIx64, number);
+    blm_resp_text(out, digits);
+}
+
 static void begin(struct blm_resp *out, const char *name, size_t arguments) {
     put_header(out, '*', 1 + arguments, 0);
     blm_resp_text(out, name);
@@ -50,6 +59,13 @@ static void begin(struct blm_resp *out, const char *name, size_t arguments) {
 void blm_resp_command(struct blm_resp *out, const char *name, size_t arguments) {
     if (out->asking) begin(out, "ASKING", 0);
     begin(out, name, arguments);
+}
+
+void blm_resp_script(struct blm_resp *out, const char *script, const char *key, size_t arguments) {
+    blm_resp_command(out, "EVAL", 3 + arguments);
+    blm_resp_text(out, script);
+    blm_resp_number(out, 1);
+    blm_resp_text(out, key);
 }
 
 void blm_resp_free(struct blm_resp *out) {

@@ -18,6 +18,10 @@ struct blm_resp {
 void blm_resp_command(struct blm_resp *out, const char *name, size_t arguments);
 void blm_resp_text(struct blm_resp *out, const char *text);
 void blm_resp_number(struct blm_resp *out, uint64_t number);
+void blm_resp_hex(struct blm_resp *out, uint64_t number); /* 16 digits */
+
+/* Begins an EVAL on one key. Exactly `arguments` arguments must follow. */
+void blm_resp_script(struct blm_resp *out, const char *script, const char *key, size_t arguments);
 
 /* An argument for the caller to fill before the next call, or NULL if memory ran out. */
 uint8_t *blm_resp_blank(struct blm_resp *out, size_t size);
