@@ -1,6 +1,5 @@
 /* The stored format: the golden keys, and damage to the record. */
 #include "shared.h"
-#include "support/bitmap.h"
 
 static struct server server;
 
@@ -87,10 +86,11 @@ TEST(the_golden_tables_and_columns_are_read_written_and_dropped) {
         bloomline_redis *redis = filters[i];
         const bloomline_keys keys =
             bloomline_keys_typed_hashes(hashes, describe(redis).key_type, 5, COUNT_OF(hashes));
-        uint64_t seen[BLOOMLINE_BITMAP_WORDS(COUNT_OF(hashes))];
-        CHECK_DONE(redis, bloomline_redis_test_and_add_batch(redis, keys, seen, NULL));
-        CHECK(blm_bitmap_count(seen, 192) == 192 && (uint8_t)seen[3] == 0xFF);
-        CHECK(blm_bitmap_count(seen, COUNT_OF(hashes)) < 205);
+        size_t hits;
+        CHECK_DONE(redis, bloomline_redis_contains_batch(redis, keys, new_bitmap(keys), &hits));
+        CHECK_EQUAL(hits, 200);
+        CHECK_DONE(redis,
+                   bloomline_redis_add_batch(redis, bloomline_keys_slice(keys, 200, 110), NULL));
         expect_all_found(redis, keys);
         CHECK_EQUAL(describe(redis).stages, 3 - i);
         CHECK_DONE(redis, bloomline_redis_drop(redis));
