@@ -116,7 +116,7 @@ BLOOMLINE_API bloomline_status bloomline_redis_contains_batch(bloomline_redis *r
  *
  * Of several clients that bring one new key at the same moment, exactly one is told that it is new
  * (false positives aside). If the filter has several probes and several shards, the clients settle
- * that between them in one more round trip. Where they cannot (one is of release 1.0, stalls for a
+ * that between them in one more round trip. Where they cannot (one stalls for a
  * minute, loses its connection just then, or outlasts the wait before a filter grows or rotates),
  * more than one may be told, but never none.
  *
