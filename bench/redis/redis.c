@@ -1,11 +1,13 @@
-/* A shared filter against the usual way: a textbook filter in one string, with 7 pipelined SETBITs
- * or GETBITs a key through hiredis. Both use one server on loopback, which each group starts. */
+/* A shared filter against the usual way: a textbook filter in one string, whose 7 bits a key
+ * hiredis reads or sets with BITFIELD, in a pipeline of one command a key or in one command for
+ * 1,000 keys. All use one server on loopback, which each group starts. */
 #include "bloomline/redis.h"
 
 #include <stdlib.h>
 
 #include "../tests/redis/server.h"
 #include "support.h"
+#include "support/numerals.h"
 
 enum { USUAL_PROBES = 7, USUAL_PIPELINE_KEYS = 1000 };
 
@@ -84,35 +86,59 @@ static void refill_and_next_keys(void *context) {
     next_keys(state);
 }
 
-/* Returns how many keys had all their bits set. */
-static size_t usual_pipeline(struct state *state, const uint64_t *keys, size_t count, bool adds) {
+static void append_bitfield(struct state *state, const uint64_t *keys, size_t count, bool adds) {
+    enum { MOST_BITS = USUAL_PIPELINE_KEYS * USUAL_PROBES };
+    static char offsets[MOST_BITS][BLM_LONGEST_DECIMAL + 1];
+    static const char *words[2 + 4 * MOST_BITS] = {"BITFIELD", "usual"};
+    int size = 2;
     for (size_t i = 0; i < count; i++) {
         const uint64_t hash = hash_of(keys[i]);
-        for (unsigned probe = 0; probe < USUAL_PROBES; probe++)
-            redisAppendCommand(state->usual, adds ? "SETBIT usual %llu 1" : "GETBIT usual %llu",
-                               (unsigned long long)usual_bit(state, hash, probe));
+        for (unsigned probe = 0; probe < USUAL_PROBES; probe++) {
+            char *offset = offsets[i * USUAL_PROBES + probe];
+            *blm_write_decimal(offset, usual_bit(state, hash, probe)) = 0;
+            words[size++] = adds ? "SET" : "GET";
+            words[size++] = "u1";
+            words[size++] = offset;
+            if (adds) words[size++] = "1";
+        }
     }
+    redisAppendCommandArgv(state->usual, size, words, NULL);
+}
+
+/* Returns how many keys had all their bits set. */
+static size_t read_bitfield(struct state *state, size_t count) {
+    redisReply *reply;
+    BENCH_REQUIRE(redisGetReply(state->usual, (void **)&reply) == REDIS_OK);
+    BENCH_REQUIRE(reply->type == REDIS_REPLY_ARRAY && reply->elements == count * USUAL_PROBES);
     size_t hits = 0;
     for (size_t i = 0; i < count; i++) {
         long long set = 0;
-        for (unsigned probe = 0; probe < USUAL_PROBES; probe++) {
-            redisReply *reply;
-            BENCH_REQUIRE(redisGetReply(state->usual, (void **)&reply) == REDIS_OK);
-            BENCH_REQUIRE(reply->type == REDIS_REPLY_INTEGER);
-            set += reply->integer;
-            freeReplyObject(reply);
-        }
+        for (unsigned probe = 0; probe < USUAL_PROBES; probe++)
+            set += reply->element[i * USUAL_PROBES + probe]->integer;
         hits += set == USUAL_PROBES;
     }
+    freeReplyObject(reply);
     return hits;
 }
 
 /* Longer pipelines are slower with hiredis, so a large batch goes in pieces. */
-static size_t run_usual(struct state *state, bool adds) {
+static size_t run_usual(struct state *state, bool adds, size_t keys_a_command) {
     size_t hits = 0;
-    for (size_t first = 0; first < state->workload.keys_a_turn; first += USUAL_PIPELINE_KEYS)
-        hits += usual_pipeline(state, state->keys + first, USUAL_PIPELINE_KEYS, adds);
+    for (size_t first = 0; first < state->workload.keys_a_turn; first += USUAL_PIPELINE_KEYS) {
+        for (size_t i = 0; i < USUAL_PIPELINE_KEYS; i += keys_a_command)
+            append_bitfield(state, state->keys + first + i, keys_a_command, adds);
+        for (size_t i = 0; i < USUAL_PIPELINE_KEYS; i += keys_a_command)
+            hits += read_bitfield(state, keys_a_command);
+    }
     return hits;
+}
+
+static size_t run_by_key(struct state *state, bool adds) {
+    return run_usual(state, adds, 1);
+}
+
+static size_t run_by_batch(struct state *state, bool adds) {
+    return run_usual(state, adds, USUAL_PIPELINE_KEYS);
 }
 
 static size_t run_shared(struct state *state, bool adds) {
@@ -128,9 +154,15 @@ static size_t run_shared(struct state *state, bool adds) {
     return hits;
 }
 
-static size_t usual_turn(void *context) {
+static size_t by_key_turn(void *context) {
     struct state *state = context;
-    run_usual(state, state->workload.adds);
+    run_by_key(state, state->workload.adds);
+    return state->workload.keys_a_turn;
+}
+
+static size_t by_batch_turn(void *context) {
+    struct state *state = context;
+    run_by_batch(state, state->workload.adds);
     return state->workload.keys_a_turn;
 }
 
@@ -163,12 +195,15 @@ static void compare(bench_group *group, const void *parameters) {
     state.bitmap = bench_alloc(BLOOMLINE_BITMAP_WORDS(state.workload.batch) * sizeof *state.bitmap);
     fill_filters(&state);
     next_keys(&state);
-    check_answers(&state, run_usual);
+    check_answers(&state, run_by_key);
+    next_keys(&state);
+    check_answers(&state, run_by_batch);
     check_answers(&state, run_shared);
 
     void (*reset)(void *) = adds ? refill_and_next_keys : next_keys;
     bench_contender(group, "bloomline", shared_turn, reset, &state);
-    bench_contender(group, adds ? "7 SETBITs" : "7 GETBITs", usual_turn, reset, &state);
+    bench_contender(group, "BITFIELD a key", by_key_turn, reset, &state);
+    bench_contender(group, "BITFIELD a batch", by_batch_turn, reset, &state);
     bench_measure(group);
 
     free(state.keys);
