@@ -39,6 +39,9 @@ bloomline_add_library(bloomline
     LINK ${libraries}
     PC_LIBS "${pc_libraries}")
 
+if(BLOOMLINE_BUILD_NET OR BLOOMLINE_BUILD_CLI)
+    add_subdirectory(text)
+endif()
 if(BLOOMLINE_BUILD_NET)
     add_subdirectory(net)
 endif()

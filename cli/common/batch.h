@@ -2,7 +2,8 @@
 #ifndef CLI_BATCH_H
 #define CLI_BATCH_H
 
-#include "common/line_reader.h"
+#include "common/chunks.h"
+#include "common/picking.h"
 
 /* One thread's memory. Start it zeroed. */
 struct batch_maker {

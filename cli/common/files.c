@@ -25,6 +25,14 @@ const char *input_name(const char *path) {
     return is_standard(path) ? "standard input" : path;
 }
 
+struct blm_source *open_input(const char *path) {
+    const int descriptor = is_standard(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct blm_source *source = descriptor < 0 ? NULL : blm_source_of_descriptor(descriptor);
+    if (!source)
+        fail_status(input_name(path), descriptor < 0 ? BLOOMLINE_ERROR_IO : BLOOMLINE_ERROR_MEMORY);
+    return source;
+}
+
 struct operands inputs_or_standard(struct operands inputs) {
     static char dash[] = "-";
     static char *standard[] = {dash};

@@ -1,11 +1,12 @@
 /* The files that a command is given: standard descriptors, same-file guards, locks and outputs.
- * common/input.h reads streams, and common/stored.h opens and saves filters and blocklists. */
+ * common/stored.h opens and saves filters and blocklists. */
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
 #include <stdio.h>
 
 #include "common/options.h"
+#include "text/source.h"
 
 /* Keeps our own files from taking the number of a closed standard descriptor. Reading or writing
  * that descriptor still fails. */
@@ -16,6 +17,9 @@ bool is_standard(const char *path);
 
 /* The path, or "standard input" for "-". */
 const char *input_name(const char *path);
+
+/* "-" is standard input. Returns NULL after reporting a failure. */
+struct blm_source *open_input(const char *path);
 
 /* The operands, or "-" if there are none. */
 struct operands inputs_or_standard(struct operands inputs);

@@ -1,40 +1,39 @@
-/* Reads a file or a pipe, and unpacks it if it is gzip, zstd, xz or bzip2. */
+/* The former names of text/source.h, until their last users have moved. */
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <sys/types.h>
+#include <errno.h>
 
-struct input;
+#include "common/files.h"
+#include "text/source.h"
 
-/* "-" is standard input. Reads nothing yet. Returns NULL after reporting a failure. */
-struct input *input_open(const char *path);
+#define input blm_source
+#define input_open open_input
+#define input_close blm_source_close
+#define input_wait blm_source_wait
+#define input_stop_on blm_source_stop_on
+#define input_file_size blm_source_file_size
+#define input_share_done blm_source_share_done
 
-/* NULL is fine. */
-void input_close(struct input *input);
+static inline ssize_t input_read(struct blm_source *source, void *to, size_t size) {
+    const ssize_t got = blm_source_read(source, to, size, -1);
+    return got < 0 ? -1 : got;
+}
 
-/* Like read: waits until there is something, and gives 0 at the end. After -1, input_problem says
- * why; nothing has been reported. A packed file that is cut or damaged ends with -1. */
-ssize_t input_read(struct input *input, void *to, size_t size);
+__attribute__((pure, noinline, unused)) static const char *
+input_problem(struct blm_source *source) {
+    const struct blm_problem *problem = blm_source_problem(source);
+    return problem->status ? problem->reason : NULL;
+}
 
-/* NULL unless a read has failed. It lasts until the input is closed. */
-const char *input_problem(const struct input *input);
+static inline ssize_t read_for_stream(void *source, char *to, size_t size) {
+    const ssize_t got = input_read(source, to, size);
+    if (got < 0) errno = EIO;
+    return got;
+}
 
-/* Waits for up to `milliseconds` (negative: without limit), and says whether to read now. */
-bool input_wait(struct input *input, int milliseconds);
-
-/* Once `descriptor` is readable, a wait gives false, and a read that would wait fails. */
-void input_stop_on(struct input *input, int descriptor);
-
-/* The size on disk of a regular file; 0 for a pipe, whose answers should be flushed at once. */
-uint64_t input_file_size(const struct input *input);
-
-/* How much of the file has been read, from 0 to 1; negative for a pipe. */
-double input_share_done(const struct input *input);
-
-/* The input as a stream, whose fclose leaves the input open. NULL without memory. */
-FILE *input_stream(struct input *input);
+static inline FILE *input_stream(struct blm_source *source) {
+    return fopencookie(source, "r", (cookie_io_functions_t){.read = read_for_stream});
+}
 
 #endif

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "support/text.h"
+
 enum { LONGEST_ESCAPE = sizeof "\\u001F" - 1, PIECE = PRINTER_ROOM / LONGEST_ESCAPE / 2 };
 
 /* ---- Objects and arrays ---- */
@@ -112,23 +114,9 @@ void json_print_wire(struct printer *out, const void *bytes, size_t size) {
     print_char(out, '"');
 }
 
-/* Of the character at the front, which is not ASCII; 0 if it is not well-formed UTF-8. */
-static size_t character_size(const uint8_t *text, size_t size) {
-    const uint8_t lead = text[0];
-    const size_t needed = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (lead < 0xC2 || lead > 0xF4 || size < needed) return 0;
-    /* The second byte rules out overlong forms, surrogates and what lies past U+10FFFF. */
-    const uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (text[1] < least || text[1] > most) return 0;
-    for (size_t i = 2; i < needed; i++)
-        if ((text[i] & 0xC0) != 0x80) return 0;
-    return needed;
-}
-
 /* Returns the bytes used. DEL and the C1 controls are escaped too, since they drive terminals. */
 static size_t print_character(struct printer *out, const uint8_t *text, size_t size) {
-    const size_t used = text[0] < 0x80 ? 1 : character_size(text, size);
+    const size_t used = text[0] < 0x80 ? 1 : blm_utf8_size(text, size);
     char *to = printer_reserve(out, LONGEST_ESCAPE);
     if (!used)
         to = write_bytes(to, "\\uFFFD", LONGEST_ESCAPE);

@@ -23,7 +23,7 @@ struct run {
     atomic_bool step_failed;
 
     pthread_mutex_t reading;
-    struct line_reader reader;
+    struct chunk_reader reader;
     enum read_result last_read;
     uint64_t tickets;
 
@@ -112,7 +112,7 @@ bool run_lines(struct operands files, const struct line_job *job) {
     while (started < wanted && pthread_create(&helpers[started], NULL, work, &run) == 0) started++;
     work(&run);
     while (started) pthread_join(helpers[--started], NULL);
-    close_reader(&run.reader);
+    blm_lines_close(&run.reader.lines);
     if (!job->stop_event) close(run.reader.stop_event);
     progress_clear();
     return run.last_read == READ_END && !run.step_failed;

@@ -4,19 +4,17 @@
 #define CLI_LINES_H
 
 #include "bloomline.h"
-#include "common/records/columns.h"
+#include "common/columns.h"
 #include "support/text.h"
 
-enum { LINES_PADDING = 64 };
-
-/* With line_job.columns, a "line" here is a whole record. One that has an array of keys is listed
+/* With line_job.columns, a "line" here is a whole record. One that has several keys is listed
  * once for each. */
 struct line_batch {
     const char *file;
     size_t count;              /* 0 only with line_job.columns or whole_chunks */
     const void *const *starts; /* not NUL-terminated */
     const size_t *sizes;
-    const void *const *key_starts; /* each line's key as text */
+    const void *const *key_starts; /* each line's key as text, or its first field */
     const size_t *key_sizes;
     bloomline_keys keys;    /* the same keys, or for line_job.hashed their hashes */
     const uint64_t *hashes; /* for line_job.hashed */
@@ -26,10 +24,9 @@ struct line_batch {
     struct blm_text header;         /* in the first batch of a file that has one; else empty */
     const struct blm_text *keyless; /* the records whose key is empty, null or missing */
     size_t keyless_count;
-    bool has_arrays; /* a record may be listed more than once */
+    bool has_several; /* a record is listed more than once */
 
-    /* The lines as the file has them, without its BOM. An LF ends it, and then LINES_PADDING
-     * zeros. */
+    /* The lines as the file has them, without its BOM. An LF ends it, and 64 zeros follow. */
     const char *text;
     size_t text_size;
     bool starts_file, ends_file;
@@ -47,7 +44,7 @@ struct line_job {
     size_t scratch_per_line;
     size_t scratch_per_worker;         /* starts as zeros, and lasts from batch to batch */
     void (*end_worker)(void *scratch); /* or NULL */
-    size_t chunk_size; /* input bytes a batch, at most, unless one line is longer; 0: 256 KiB */
+    size_t chunk_size; /* input bytes a batch, unless one record is longer; 0: 256 KiB */
     /* For steps that find the lines themselves: a batch has only its text, which may be empty, and
      * every file that opens has a batch that starts it and one that ends it. */
     bool whole_chunks;
@@ -58,6 +55,7 @@ struct line_job {
     bool hashed;
     bloomline_key_type key_type;
     uint64_t seed;
+    const char *tuple_columns; /* for tuples: what the filter has recorded */
 
     int stop_event; /* 0, or an eventfd that ends the run early, and in silence, once it is written
                      */
@@ -68,14 +66,8 @@ struct line_job {
  * reporting an error. */
 bool run_lines(struct operands files, const struct line_job *job);
 
-/* The number in its file of the line that holds this byte of batch->text. */
-uint64_t line_number_at(const struct line_batch *batch, const void *byte);
-
-/* Reports that a key of the batch is not of the type, with its line; in the in_order step. */
-void fail_misfit(const struct line_batch *batch, size_t index, bloomline_key_type type);
-
-/* Moves the first lines of a batch, with `keys`, to another: one, and as many more as fit in
- * `size` bytes with their LFs. The two share their scratch. */
+/* Moves the start of a batch, with `keys`, to another: its header or a line, and as many more lines
+ * as fit in `size` bytes with their LFs. The two share their scratch. */
 struct line_batch take_from_batch(struct line_batch *batch, size_t size);
 
 #endif

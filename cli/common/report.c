@@ -7,23 +7,25 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "support/text.h"
 
 static atomic_bool progress_is_shown;
 
-/* The C1 controls, U+0080 to U+009F, drive terminals as the ASCII ones do. */
-static size_t control_size(const unsigned char *text, size_t size) {
-    if (text[0] < ' ' || text[0] == 0x7F) return 1;
-    return text[0] == 0xC2 && size > 1 && text[1] >= 0x80 && text[1] <= 0x9F ? 2 : 0;
+/* The C1 controls drive terminals as the ASCII ones do, both as the characters U+0080 to U+009F and
+ * as bytes that are part of no character. */
+static bool is_control(const uint8_t *character, size_t size) {
+    const uint8_t code = character[size == 2 && character[0] == 0xC2];
+    return code < ' ' || (code >= 0x7F && code <= 0x9F);
 }
 
 void write_escaped(FILE *to, const char *text, size_t size) {
-    const unsigned char *bytes = (const unsigned char *)text;
+    const uint8_t *bytes = (const uint8_t *)text;
     size_t plain = 0;
-    for (size_t i = 0; i < size; i++) {
-        const size_t control = control_size(bytes + i, size - i);
-        if (!control) continue;
+    for (size_t i = 0, used; i < size; i += used) {
+        used = bytes[i] < 0x80 ? 1 : blm_max(blm_utf8_size(bytes + i, size - i), 1);
+        if (!is_control(bytes + i, used)) continue;
         fwrite(text + plain, 1, i - plain, to);
-        for (plain = i; plain < i + control; plain++) fprintf(to, "\\x%02x", bytes[plain]);
+        for (plain = i; plain < i + used; plain++) fprintf(to, "\\x%02x", bytes[plain]);
     }
     fwrite(text + plain, 1, size - plain, to);
 }

@@ -68,7 +68,7 @@ static void select_each_record_once(const struct line_batch *batch, bool inverte
 
 void selection_emit(struct selection *selection, const struct line_batch *batch) {
     if (selection->invert) invert(batch);
-    if (batch->has_arrays) select_each_record_once(batch, selection->invert);
+    if (batch->has_several) select_each_record_once(batch, selection->invert);
     const size_t keyless_count = selection->invert ? batch->keyless_count : 0;
     const size_t selected = blm_bitmap_count(batch->bitmap, batch->count) + keyless_count;
     selection->selected += selected;

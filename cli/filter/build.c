@@ -28,11 +28,13 @@ static bool read_keys(const struct request *request, line_step *step, void *cont
     job.hashed = true;
     job.key_type = request->options.key_type;
     job.seed = request->options.seed;
+    job.tuple_columns = "";
     return run_lines(request->files, &job);
 }
 
 static bool build_with_capacity(bloomline_filter **filter, const struct request *request) {
-    *filter = create_filter(request->capacity, request->rate, &request->options);
+    *filter =
+        create_filter(request->capacity, request->rate, &request->options, &request->job.columns);
     return *filter && add_keys(*filter, request->files, &request->job);
 }
 
@@ -47,7 +49,8 @@ static bool build_to_fit(bloomline_filter **filter, const struct request *reques
     struct blm_vector hashes = {0};
     const bool read = read_keys(request, collect, &hashes);
     const size_t count = hashes.size / sizeof(uint64_t);
-    bool built = read && (*filter = create_filter(count, request->rate, options));
+    bool built =
+        read && (*filter = create_filter(count, request->rate, options, &request->job.columns));
     if (built) {
         size_t stored;
         const bloomline_status status = bloomline_add_parallel(
@@ -78,7 +81,9 @@ static bool build_at_once(bloomline_filter **filter, const struct request *reque
     }
     if (status == BLOOMLINE_OK)
         status = bloomline_static_finish(filter, builder, request->job.threads);
-    if (status != BLOOMLINE_OK)
+    if (status == BLOOMLINE_OK)
+        bloomline_set_columns(*filter, columns_to_record(&request->job.columns));
+    else
         fail("a %s filter at %g: %s", bloomline_kind_name(request->options.kind), request->rate,
              bloomline_status_text(status));
     return status == BLOOMLINE_OK;
@@ -111,12 +116,13 @@ int build_main(int argc, char **argv) {
          &options->window},
         {0, "seed", "N", "the seed of the hash (default: 0)", parse_integer, &options->seed},
         KEYS_OPTION(&options->key_type),
-        COLUMN_OPTIONS(&request.job.columns),
+        TUPLE_AND_COLUMN_OPTIONS(&request.job.columns),
         THREADS_OPTION(&request.job.threads),
         {0},
     };
     request.files = parse_command_line(argc, argv, &usage, table);
     const char *problem = output ? settle_kind(options, kind) : "name the filter file with -o";
+    if (!problem) problem = settle_key_type(options, &request.job.columns);
     if (problem) return fail_usage(&usage, problem);
     if (overwritten_input(output, request.files))
         return fail("%s: the output would replace the keys", output);

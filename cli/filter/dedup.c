@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <limits.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "common/report.h"
 #include "common/selection.h"
 #include "filter/filters.h"
+#include "filter/line_count.h"
 #include "filter/state.h"
 #include "support/bitmap.h"
 
@@ -24,7 +26,6 @@ static const struct cli_usage usage = {
 
 /* A false positive here drops a line, so the default is stricter than elsewhere. */
 #define DEDUP_RATE 1e-6
-enum { FIRST_STAGE = 1 << 20 };
 
 struct request {
     uint64_t capacity;
@@ -32,6 +33,9 @@ struct request {
     bloomline_kind kind;
     bloomline_options options;
     const char *state;
+    bloomline_clock clock;
+    struct operands files;
+    const struct columns *columns;
 };
 
 struct dedup {
@@ -57,6 +61,18 @@ static void fail_kind(const char *subject) {
     fail("%s must be %s", subject, list_kinds(BLOOMLINE_KIND_ADDS, BLOOMLINE_KIND_REMOVES));
 }
 
+/* Each stage that the filter grows is one more to look in for every line. A state stays small,
+ * since it is saved whole. */
+static uint64_t first_stage(const struct request *request) {
+    enum { LEAST = 1 << 20, BYTES_A_KEY = 8, SHARE_OF_MEMORY = 8 };
+    if (request->state) return LEAST;
+    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0) memory = blm_min(memory, limit.rlim_cur);
+    const uint64_t lines = estimate_line_count(request->files);
+    return blm_max(LEAST, blm_min(lines + lines / 8, memory / SHARE_OF_MEMORY / BYTES_A_KEY));
+}
+
 static bloomline_filter *make_filter(const void *context) {
     const struct request *request = context;
     const bool has_capacity = request->capacity != COUNT_NOT_GIVEN;
@@ -70,8 +86,9 @@ static bloomline_filter *make_filter(const void *context) {
     else if (!has_capacity && !kind_has(options.kind, BLOOMLINE_KIND_GROWS, 0))
         fail_usage(&usage, "give the number of distinct lines to remember with -n");
     else
-        return create_filter(has_capacity ? request->capacity : FIRST_STAGE,
-                             request->rate > 0 ? request->rate : DEDUP_RATE, &options);
+        return create_filter(has_capacity ? request->capacity : first_stage(request),
+                             request->rate > 0 ? request->rate : DEDUP_RATE, &options,
+                             request->columns);
     return NULL;
 }
 
@@ -82,7 +99,8 @@ static const char *differing_option(const struct request *request, const bloomli
     return request->options.window && request->options.window != info->window ? "--window" : NULL;
 }
 
-static bool check_state(const struct request *request, const bloomline_info *info) {
+static bool check_state(const struct request *request, const struct dedup *dedup) {
+    const bloomline_info *info = &dedup->info;
     const char *option = differing_option(request, info);
     if (option)
         fail("%s was made with another %s; leave the option out, or start a new file",
@@ -90,7 +108,10 @@ static bool check_state(const struct request *request, const bloomline_info *inf
     else if (!can_dedup(info->kind))
         fail_kind("the kind of a --state file");
     else
-        return check_key_type(request->state, info->key_type, request->options.key_type);
+        return check_keys(request->state, dedup->filter,
+                          key_width(request->columns) > 1 ? BLOOMLINE_KEY_UNTYPED
+                                                          : request->options.key_type,
+                          request->columns);
     return false;
 }
 
@@ -105,10 +126,14 @@ static void watch_fill(struct dedup *dedup, size_t new_lines, bool at_end) {
 
 /* ---- Lines ---- */
 
-static bool select_lines(void *context, const struct line_batch *batch) {
-    struct dedup *dedup = context;
+static void age(const struct dedup *dedup) {
     if (dedup->follows_clock)
         bloomline_advance(dedup->filter, milliseconds_now() + dedup->clock_offset);
+}
+
+static bool select_lines(void *context, const struct line_batch *batch) {
+    struct dedup *dedup = context;
+    age(dedup);
     size_t stored;
     const bloomline_status status =
         bloomline_test_and_add_batch(dedup->filter, batch->keys, batch->bitmap, &stored);
@@ -122,6 +147,21 @@ static bool select_lines(void *context, const struct line_batch *batch) {
     return true;
 }
 
+/* Writes a new line that is too long for one step, but for its last piece, which stays in *line.
+ * Its key is added only with that piece. Returns false after a signal or a failure. */
+static bool write_start(struct dedup *dedup, const struct line_batch *part, struct blm_text *line) {
+    age(dedup);
+    uint64_t is_seen = 0;
+    bloomline_contains_batch(dedup->filter, part->keys, &is_seen);
+    while (!is_seen && line->size >= dedup->write_size) {
+        const size_t size = dedup->write_size - 1;
+        dedup->has_unwritten = fwrite(line->at, 1, size, stdout) < size || fflush(stdout) != 0;
+        if (dedup->has_unwritten || !wait_for_output()) return false;
+        *line = blm_from(*line, size);
+    }
+    return true;
+}
+
 /* Adds no more keys at a time than can be written without a wait, so that a signal finds the
  * filter and the output in step however slow the reader is. */
 static bool select_and_write_lines(void *context, const struct line_batch *batch) {
@@ -129,7 +169,17 @@ static bool select_and_write_lines(void *context, const struct line_batch *batch
     struct line_batch rest = *batch;
     while ((rest.count || rest.keyless_count || rest.header.size) && !dedup->has_unwritten &&
            wait_for_output()) {
-        const struct line_batch part = take_from_batch(&rest, dedup->write_size);
+        struct line_batch part = take_from_batch(&rest, dedup->write_size);
+        struct blm_text line;
+        const void *start;
+        if (part.count + part.keyless_count == 1) {
+            line = part.count ? (struct blm_text){part.starts[0], part.sizes[0]} : part.keyless[0];
+            if (!write_start(dedup, &part, &line)) break;
+            start = line.at;
+            part.starts = &start;
+            part.sizes = &line.size;
+            part.keyless = &line;
+        }
         dedup->has_unwritten = true;
         if (!select_lines(dedup, &part)) return false;
         dedup->has_unwritten = fflush(stdout) != 0 || ferror(stdout);
@@ -159,10 +209,12 @@ static bool run_and_save(struct dedup *dedup, struct operands files, struct line
 static bool run(struct dedup *dedup, const struct request *request, struct operands files,
                 struct line_job job) {
     dedup->info = info_of(dedup->filter);
-    if (request->state && !check_state(request, &dedup->info)) return false;
-    dedup->follows_clock = follows_clock(dedup->filter);
+    if (request->state && !check_state(request, dedup)) return false;
     dedup->clock_offset = unix_milliseconds() - milliseconds_now();
     const bool saves = request->state && dedup->selection.invert && !dedup->selection.count_only;
+    if (!settle_clock(&dedup->follows_clock, request->state ? request->state : "the filter",
+                      dedup->filter, request->clock, saves))
+        return false;
     const bool done = saves ? run_and_save(dedup, files, job, request->state)
                             : run_hashed_lines(files, job, dedup->filter, select_lines, dedup);
     if (done) watch_fill(dedup, 0, true);
@@ -187,11 +239,16 @@ int dedup_main(int argc, char **argv) {
         {0, "state", "FILE", "carry on from FILE, and save to it at the end", parse_output,
          &request.state},
         KEYS_OPTION(&request.options.key_type),
-        COLUMN_OPTIONS(&job.columns),
+        CLOCK_OPTION(&request.clock),
+        TUPLE_AND_COLUMN_OPTIONS(&job.columns),
         THREADS_OPTION(&job.threads),
         {0},
     };
     const struct operands files = parse_command_line(argc, argv, &usage, table);
+    request.files = files;
+    request.columns = &job.columns;
+    const char *problem = settle_key_type(&request.options, &job.columns);
+    if (problem) return fail_usage(&usage, problem);
     if (overwritten_input(request.state, files) || is_same_output(request.state, "-"))
         return fail("%s: the state cannot also be an input or the output", request.state);
 

@@ -23,8 +23,10 @@ static bool can_edit(const char *path, const bloomline_info *info, const struct 
 static int edit(int argc, char **argv, const struct cli_usage *usage, struct editor editor) {
     struct line_job job = {0};
     bloomline_key_type key_type = BLOOMLINE_KEY_UNTYPED;
-    const struct cli_option table[] = {COLUMN_OPTIONS(&job.columns),
+    bloomline_clock clock = BLOOMLINE_CLOCK_UNKNOWN;
+    const struct cli_option table[] = {TUPLE_AND_COLUMN_OPTIONS(&job.columns),
                                        EXPECTED_KEYS_OPTION(&key_type),
+                                       CLOCK_OPTION(&clock),
                                        THREADS_OPTION(&job.threads),
                                        {0}};
     const struct operands operands = parse_command_line(argc, argv, usage, table);
@@ -35,8 +37,10 @@ static int edit(int argc, char **argv, const struct cli_usage *usage, struct edi
     bloomline_filter *filter = lock_file(path) ? open_filter(path, HOLD_PRIVATELY) : NULL;
     if (!filter) return EXIT_TROUBLE;
     const bloomline_info info = info_of(filter);
+    bool follows_clock;
     const bool changed = can_edit(path, &info, &editor) &&
-                         check_key_type(path, info.key_type, key_type) &&
+                         check_keys(path, filter, key_type, &job.columns) &&
+                         settle_clock(&follows_clock, path, filter, clock, true) &&
                          editor.change(filter, files, &job);
     const int status = changed ? save_filter(filter, path) : EXIT_TROUBLE;
     bloomline_free(filter);

@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/report.h"
+#include "keys/tuple.h"
 
 bool kind_has(bloomline_kind kind, uint32_t wanted, uint32_t unwanted) {
     return (bloomline_kind_traits(kind) & (wanted | unwanted)) == wanted;
@@ -37,14 +38,39 @@ const char *parse_kind(const char *text, void *out) {
     return expected;
 }
 
-/* The later types have no form as text. */
+/* The other types have no form as text. */
 const char *parse_key_type(const char *text, void *out) {
-    for (bloomline_key_type type = BLOOMLINE_KEY_TEXT; type <= BLOOMLINE_KEY_INT; type++) {
-        if (strcmp(text, bloomline_key_type_name(type)) != 0) continue;
-        *(bloomline_key_type *)out = type;
+    static const bloomline_key_type types[] = {BLOOMLINE_KEY_TEXT, BLOOMLINE_KEY_NOCASE,
+                                               BLOOMLINE_KEY_HEX, BLOOMLINE_KEY_INT,
+                                               BLOOMLINE_KEY_UUID};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        if (strcmp(text, bloomline_key_type_name(types[i])) != 0) continue;
+        *(bloomline_key_type *)out = types[i];
         return NULL;
     }
-    return "a key type: text, nocase, hex or int";
+    return "a key type: text, nocase, hex, int or uuid";
+}
+
+const char *parse_clock(const char *text, void *out) {
+    const bool is_own = strcmp(text, "own") == 0;
+    *(bloomline_clock *)out = is_own ? BLOOMLINE_CLOCK_OWN : BLOOMLINE_CLOCK_SYSTEM;
+    return is_own || strcmp(text, "system") == 0 ? NULL : "system or own";
+}
+
+const char *settle_key_type(bloomline_options *options, const struct columns *columns) {
+    if (key_width(columns) == 1) return NULL;
+    if (options->key_type != BLOOMLINE_KEY_UNTYPED)
+        return "--columns makes tuples of text, and so does not go with --keys";
+    options->key_type = BLOOMLINE_KEY_TUPLE;
+    return NULL;
+}
+
+const char *columns_to_record(const struct columns *columns) {
+    static char letters[BLM_MOST_COLUMNS + 1];
+    const size_t count = key_width(columns) > 1 ? key_width(columns) : 0;
+    memset(letters, BLM_COLUMN_TEXT, count);
+    letters[count] = '\0';
+    return letters;
 }
 
 const char *settle_kind(bloomline_options *options, bloomline_kind given) {
@@ -54,11 +80,18 @@ const char *settle_kind(bloomline_options *options, bloomline_kind given) {
     return fits ? NULL : "--window is for the rotating kind";
 }
 
-bloomline_filter *create_filter(uint64_t capacity, double rate, const bloomline_options *options) {
+bloomline_filter *create_filter(uint64_t capacity, double rate, const bloomline_options *options,
+                                const struct columns *columns) {
     bloomline_filter *filter;
     const bloomline_status status = bloomline_create(&filter, capacity, rate, options);
-    if (status == BLOOMLINE_OK && options->window) bloomline_advance(filter, unix_milliseconds());
-    if (status == BLOOMLINE_OK) return filter;
+    if (status == BLOOMLINE_OK && options->window) {
+        bloomline_set_clock(filter, BLOOMLINE_CLOCK_SYSTEM);
+        bloomline_advance(filter, unix_milliseconds());
+    }
+    if (status == BLOOMLINE_OK) {
+        bloomline_set_columns(filter, columns_to_record(columns));
+        return filter;
+    }
     char subject[128];
     snprintf(subject, sizeof subject, "a %s filter for %" PRIu64 " keys at %g",
              bloomline_kind_name(options->kind), capacity, rate);
@@ -100,10 +133,60 @@ bool check_key_type(const char *path, bloomline_key_type actual, bloomline_key_t
     return false;
 }
 
-bool follows_clock(const bloomline_filter *filter) {
-    const uint64_t year_2020 = UINT64_C(1577836800000);
+bool check_keys(const char *path, const bloomline_filter *filter, bloomline_key_type expected,
+                const struct columns *columns) {
     const bloomline_info info = info_of(filter);
-    return info.window && info.time + info.window > year_2020 && info.time < 2 * year_2020;
+    const size_t width = key_width(columns), recorded = strlen(info.columns);
+    if (!check_key_type(path, info.key_type, expected)) return false;
+    if (info.key_type != BLOOMLINE_KEY_TUPLE) {
+        if (width == 1) return true;
+        fail("%s: its keys are single values, not tuples; choose one with --column", path);
+    } else if (recorded && recorded != width) {
+        fail("%s: its keys are tuples of %zu columns; name them in order with --columns", path,
+             recorded);
+    } else if (width == 1) {
+        fail("%s: its keys are tuples; name their columns in order with --columns", path);
+    } else if (!blm_columns_take(info.columns, columns_to_record(columns))) {
+        fail("%s: its tuples hold numbers or times (%s), and --columns gives text; use Python",
+             path, info.columns);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+/* What the time in a file without a recorded clock proves. The command never wrote one outside
+ * these years, and a clock that shows the present window is the system's. */
+static bloomline_clock evident_clock(const bloomline_info *info) {
+    const uint64_t year_2020 = UINT64_C(1577836800000), now = unix_milliseconds();
+    if (info->time + info->window <= year_2020 || info->time >= 2 * year_2020)
+        return BLOOMLINE_CLOCK_OWN;
+    return info->time <= now && now - info->time < info->window ? BLOOMLINE_CLOCK_SYSTEM
+                                                                : BLOOMLINE_CLOCK_UNKNOWN;
+}
+
+bool settle_clock(bool *is_ours, const char *path, bloomline_filter *filter, bloomline_clock given,
+                  bool is_saved) {
+    static const char advice[] = "give --clock system if the command made it, or else --clock own";
+    const bloomline_info info = info_of(filter);
+    *is_ours = false;
+    if (given && (!info.window || (info.clock && info.clock != given))) {
+        fail("%s: %s", path, info.window ? "it records the other clock" : "it has no window");
+        return false;
+    }
+    if (!info.window) return true;
+    const bloomline_clock known = info.clock ? info.clock : given;
+    const bloomline_clock clock = known ? known : evident_clock(&info);
+    if (!clock && is_saved) {
+        fail("%s does not record whose clock its window follows; once, %s", path, advice);
+        return false;
+    }
+    if (!clock)
+        warn("%s does not record whose clock its window follows, and is read by the system's; %s",
+             path, advice);
+    *is_ours = clock != BLOOMLINE_CLOCK_OWN;
+    if (is_saved && (known || *is_ours)) bloomline_set_clock(filter, clock);
+    return true;
 }
 
 bool run_hashed_lines(struct operands files, struct line_job job, const bloomline_filter *filter,
@@ -114,6 +197,7 @@ bool run_hashed_lines(struct operands files, struct line_job job, const bloomlin
     job.hashed = true;
     job.key_type = info.key_type;
     job.seed = info.seed;
+    job.tuple_columns = info.columns;
     return run_lines(files, &job);
 }
 
@@ -143,6 +227,6 @@ static bool add_hashes(void *context, const struct line_batch *batch) {
 }
 
 bool add_keys(bloomline_filter *filter, struct operands files, const struct line_job *job) {
-    struct adding adding = {filter, follows_clock(filter), 0};
+    struct adding adding = {filter, info_of(filter).clock == BLOOMLINE_CLOCK_SYSTEM, 0};
     return run_hashed_lines(files, *job, filter, add_hashes, &adding);
 }

@@ -10,11 +10,18 @@
 
 option_parser parse_kind;     /* bloomline_kind */
 option_parser parse_key_type; /* bloomline_key_type */
+option_parser parse_clock;    /* bloomline_clock */
 
 #define KEYS_OPTION(out)                                                                           \
-    { 0, "keys", "TYPE", "text, nocase, hex or int; the filter records it", parse_key_type, out }
+    {                                                                                              \
+        0, "keys", "TYPE", "text, nocase, hex, int or uuid; the filter records it",                \
+            parse_key_type, out                                                                    \
+    }
 #define EXPECTED_KEYS_OPTION(out)                                                                  \
     { 0, "keys", "TYPE", "fail unless the filter has this key type", parse_key_type, out }
+
+#define CLOCK_OPTION(out)                                                                          \
+    { 0, "clock", "WHOSE", "system or own, for a window that does not record it", parse_clock, out }
 
 /* Whether the kind has all the traits in `wanted` and none of those in `unwanted`. */
 bool kind_has(bloomline_kind kind, uint32_t wanted, uint32_t unwanted);
@@ -25,8 +32,15 @@ const char *list_kinds(uint32_t wanted, uint32_t unwanted);
 /* Sets options->kind to that of --kind, or else of --window. Returns what is wrong, or NULL. */
 const char *settle_kind(bloomline_options *options, bloomline_kind given);
 
+/* Sets options->key_type for columns that go together. Returns what is wrong, or NULL. */
+const char *settle_key_type(bloomline_options *options, const struct columns *columns);
+
 /* NULL after a failure. */
-bloomline_filter *create_filter(uint64_t capacity, double rate, const bloomline_options *options);
+bloomline_filter *create_filter(uint64_t capacity, double rate, const bloomline_options *options,
+                                const struct columns *columns);
+
+/* What a new filter records of its columns. */
+const char *columns_to_record(const struct columns *columns);
 
 bloomline_info info_of(const bloomline_filter *filter);
 
@@ -41,9 +55,14 @@ int save_filter(const bloomline_filter *filter, const char *path);
 /* Whether a filter has the key type that --keys asked for; any has BLOOMLINE_KEY_UNTYPED. */
 bool check_key_type(const char *path, bloomline_key_type actual, bloomline_key_type expected);
 
-/* Whether the filter has a window in Unix milliseconds, as the command gives it. A program may
- * count in other ticks, and its filter must not age by ours. */
-bool follows_clock(const bloomline_filter *filter);
+/* The same, and whether it takes keys of so many columns of text. */
+bool check_keys(const char *path, const bloomline_filter *filter, bloomline_key_type expected,
+                const struct columns *columns);
+
+/* Finds whether the filter's window follows the system's clock, and so is ours to advance. `given`
+ * is from --clock. If the filter is to be saved, this records the clock, or fails for doubt. */
+bool settle_clock(bool *is_ours, const char *path, bloomline_filter *filter, bloomline_clock given,
+                  bool is_saved);
 
 /* Reads the files with the job's columns and threads, hashes the keys on all threads as the filter
  * does, and passes them to `step` in input order. */

@@ -34,6 +34,9 @@ static void print_filter_info(const bloomline_filter *filter, bool json) {
     fact_bool(&facts, "overfilled", fill.overfilled);
     if (info.key_type != BLOOMLINE_KEY_UNTYPED)
         fact_text(&facts, "key_type", bloomline_key_type_name(info.key_type));
+    if (info.columns[0]) fact_text(&facts, "columns", info.columns);
+    if (info.clock != BLOOMLINE_CLOCK_UNKNOWN)
+        fact_text(&facts, "clock", info.clock == BLOOMLINE_CLOCK_OWN ? "own" : "system");
     if (!kind_has(info.kind, BLOOMLINE_KIND_ADDS, 0))
         fact_count(&facts, "fingerprint_bits", info.fingerprint_bits);
     facts_end(&facts);

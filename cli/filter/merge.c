@@ -14,9 +14,9 @@ static const struct cli_usage usage = {
 
 static void describe_shape(char *text, size_t size, const bloomline_filter *filter) {
     const bloomline_info info = info_of(filter);
-    snprintf(text, size, "%s, -n %" PRIu64 ", -p %g, seed %" PRIu64 ", %s keys",
+    snprintf(text, size, "%s, -n %" PRIu64 ", -p %g, seed %" PRIu64 ", %s keys%s%s",
              bloomline_kind_name(info.kind), info.capacity, info.fpr, info.seed,
-             bloomline_key_type_name(info.key_type));
+             bloomline_key_type_name(info.key_type), info.columns[0] ? " of " : "", info.columns);
 }
 
 static bool merge_file(bloomline_filter *merged, const char *first_path, const char *path,
@@ -25,8 +25,8 @@ static bool merge_file(bloomline_filter *merged, const char *first_path, const c
     if (!other) return false;
     const bloomline_status status =
         (intersect ? bloomline_intersect : bloomline_union)(merged, other);
-    char ours[128];
-    char theirs[128];
+    char ours[192];
+    char theirs[192];
     describe_shape(ours, sizeof ours, merged);
     describe_shape(theirs, sizeof theirs, other);
     if (status != BLOOMLINE_OK)

@@ -15,6 +15,7 @@ static const struct cli_usage usage = {
 struct query {
     bloomline_filter *filter;
     struct selection selection;
+    bloomline_clock clock;
 };
 
 static bool look_up(void *context, const struct line_batch *batch) {
@@ -38,7 +39,9 @@ static bool age_look_up_and_emit(void *context, const struct line_batch *batch) 
 /* Keys leave a filter with a window as time passes, which takes a copy that we may change. */
 static bool run_query(struct query *query, const char *path, struct operands files,
                       struct line_job job) {
-    if (!follows_clock(query->filter)) {
+    bool follows_clock;
+    if (!settle_clock(&follows_clock, path, query->filter, query->clock, false)) return false;
+    if (!follows_clock) {
         const bool is_typed = info_of(query->filter).key_type > BLOOMLINE_KEY_TEXT;
         job.in_parallel = look_up;
         return is_typed ? run_hashed_lines(files, job, query->filter, emit, query)
@@ -59,8 +62,9 @@ int query_main(int argc, char **argv) {
     const struct cli_option table[] = {
         INVERT_OPTION(&query.selection, "select the lines that are certainly absent"),
         COUNT_OPTION(&query.selection),
-        COLUMN_OPTIONS(&job.columns),
+        TUPLE_AND_COLUMN_OPTIONS(&job.columns),
         EXPECTED_KEYS_OPTION(&key_type),
+        CLOCK_OPTION(&query.clock),
         THREADS_OPTION(&job.threads),
         {0},
     };
@@ -68,7 +72,7 @@ int query_main(int argc, char **argv) {
     const char *path = operands.items[0];
     query.filter = open_filter(path, HOLD_LONG);
     const bool done =
-        query.filter && check_key_type(path, info_of(query.filter).key_type, key_type) &&
+        query.filter && check_keys(path, query.filter, key_type, &job.columns) &&
         run_query(&query, path, (struct operands){operands.items + 1, operands.count - 1}, job);
     bloomline_free(query.filter);
     return done ? selection_finish(&query.selection) : EXIT_TROUBLE;

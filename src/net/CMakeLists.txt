@@ -9,8 +9,10 @@ bloomline_add_library(bloomline_net
     HEADERS bloomline/blocklist.h bloomline/counter.h bloomline/packet.h bloomline/search.h
     SOURCES counter.c ../support/file.c ../support/memory.c
     LINK ${BLOOMLINE_CSV_LIBRARY} ${BLOOMLINE_JANSSON_LIBRARY} ${BLOOMLINE_IDN2_LIBRARY}
-         ${BLOOMLINE_UNISTRING_LIBRARY} ${BLOOMLINE_NETTLE_LIBRARY} m
-    PC_LIBS "-lcsv -ljansson -lidn2 -lunistring -lnettle -lm")
+         ${BLOOMLINE_UNISTRING_LIBRARY} ${BLOOMLINE_NETTLE_LIBRARY} ${BLOOMLINE_TEXT_LIBRARIES} m
+    PC_LIBS "-lcsv -ljansson -lidn2 -lunistring -lnettle -lz -lzstd -llzma -lbz2 -lm")
+target_sources(bloomline_net_shared PRIVATE $<TARGET_OBJECTS:bloomline_text>)
+target_sources(bloomline_net_static PRIVATE $<TARGET_OBJECTS:bloomline_text>)
 
 add_subdirectory(blocklist)
 add_subdirectory(packet)

@@ -126,6 +126,20 @@ BLM_INLINE bool blm_take_prefix(struct blm_text *text, const char *prefix) {
     return true;
 }
 
+/* Of the character at the front, which is not ASCII; 0 if it is not well-formed UTF-8. */
+static inline size_t blm_utf8_size(const uint8_t *text, size_t size) {
+    const uint8_t lead = text[0];
+    const size_t needed = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    if (lead < 0xC2 || lead > 0xF4 || size < needed) return 0;
+    /* The second byte rules out overlong forms, surrogates and what lies past U+10FFFF. */
+    const uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (text[1] < least || text[1] > most) return 0;
+    for (size_t i = 2; i < needed; i++)
+        if ((text[i] & 0xC0) != 0x80) return 0;
+    return needed;
+}
+
 /* Without what saving and pasting put around a text: a BOM, spaces, no-break spaces and quotes. */
 static inline struct blm_text blm_unwrap(struct blm_text text) {
     static const char no_break_space[] = "\xC2\xA0";

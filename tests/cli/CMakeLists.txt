@@ -4,15 +4,13 @@ endforeach()
 
 if(BLOOMLINE_BUILD_CLI)
     set(common ${PROJECT_SOURCE_DIR}/cli/common)
-    set(reader batch files gzip_check input libarchive line_reader lines report stored unpack
-        records/heading records/objects records/rows)
+    set(reader batch chunks files lines picking report stored)
     list(TRANSFORM reader REPLACE ".+" "${common}/\\0.c")
+    list(APPEND reader $<TARGET_OBJECTS:bloomline_text>)
     if(NOT BLOOMLINE_BUILD_FUZZERS)
         set(reader "")
     endif()
-    find_package(LibArchive REQUIRED)
-    find_package(ZLIB REQUIRED)
     bloomline_add_fuzzer(records SOURCES fuzz_records.c ${reader}
-        LINK LibArchive::LibArchive ZLIB::ZLIB ${CMAKE_DL_LIBS} SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds)
+        LINK ${BLOOMLINE_TEXT_LIBRARIES} SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/seeds)
     target_include_directories(fuzz_records PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 endif()

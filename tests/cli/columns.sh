@@ -3,6 +3,8 @@
 # shellcheck source=tests/support/check.sh
 source "$(dirname "$0")/../support/check.sh"
 
+here=$(realpath "$(dirname "$0")")
+
 # expect_keys KEYS TEXT OPTION...: with the options, the text gives the filter that the keys do.
 expect_keys() {
     printf '%b' "$1" | bloomline build -o wanted -p 1e-9
@@ -20,6 +22,9 @@ test_tables_as_people_save_them_give_the_same_keys() {
         '#separator x\n#fields\tid\tuser\n#types\tint\tstring\n1\tann\n2\tbob\n' 'user\nann\nbob\n' \
         'id,user\n1,ann\n\xEF\xBB\xBFid,user\n2,bob\n' '"the\nid",user\n"1\n,x",ann\n5" disk,bob\n' \
         '{"id":{"user":"x"},"user":"ann"}\n{ "User" : "\\u0062ob", "a": ["}"] }\n{"user":null}\n' \
+        'id,user\r1,ann\r"2\n",bob\r' '#fields\tid\tuser\n1\tann\n2\t-\n3\tbob\n4\t(empty)\n#close\tx\n' \
+        '[{"user":"ann"},{"by":{"user":"bob"}}]' '\xEF\xBB\xBF[\r\n {\r\n "user": "ann"\r\n },\r\n {"user": "bob"}\r\n]\r\n' \
+        '{\n"all": [{"user": "ann"}]\n}\n{\n"user": "bob", "n": 1\n}' '{"name":null,"user":"ann"}\n{"name":"bob"}' \
         '{"user":["ann","bob"]}\n{"user":[]}\n'; do
         expect_keys 'ann\nbob\n' "$text" --column name --column user
         [[ ! -s stderr ]]
@@ -30,13 +35,43 @@ test_columns_by_number_and_delimited_fields() {
     expect_keys 'ann\nbob\n' '# title, as a comment\n1;ann\n2;bob;more\n' --column 2
     expect_keys 'ann\nbob\n' 'id,user\n1,ann\n2,bob\n' --column 2 --header
     expect_keys 'ann\nb;ob\ncy\n' 'ann\nb;ob\ncy\n' --column 1
-    expect_keys 'ann\nbob\n' '1,5;ann\n2,5;bob\n' --column 2
-    expect_keys 'ann\nbob\n' 'x,y\tann\nz,w\tbob\n' --column 2
+    expect_keys 'ann\nbob\n' '1,5;ann\n2;bob\n' --column 2
+    expect_keys '1\n2\n' '1,"a (b; c)"\n2,"d; e"\n' --column 1
     expect_keys '"a\n#b\n c\n' '"a:1\n#b:2\n c\n' --delimiter :
     expect_keys '"a\nb\n' '1\t"a\n2\tb\n' --delimiter tab --column 2 --no-quotes
     expect_keys '\xAB\xCD\n' '\xAB\xCD:1\n' --delimiter :
     expect_error "a number from 1" bloomline build -o filter --column 0
     expect_error "one character" bloomline build -o filter --delimiter ab
+}
+
+test_a_row_never_takes_the_place_of_the_header() {
+    expect_keys 'a\nword\nb\n' ',word\n0,a\n1,word\n2,b\n' --column word
+    expect_keys 'word\nb\n' 'word,\nword,x\nb,y\n' --column word
+    expect_keys 'type\nb\n' '# id,type\nx,type\ny,b\n' --column type
+    expect_keys '80\n' '#fields\tport\tn\n#types\tport\tcount\n80\t1\n' --column port
+}
+
+test_columns_together_make_one_key() {
+    printf '%s\n' user,day ann,mon ann,tue ann,mon an,nmon ann, ann, >table
+    expect_equal "$(bloomline dedup --columns user,day table | xargs)" "user,day ann,mon ann,tue an,nmon ann,"
+    for kind in blocked static; do
+        bloomline build -o filter -p 1e-6 --kind $kind --columns user,day table
+        bloomline info filter | grep -q '^columns  *ss$'
+        expect_exit 0 bloomline query --columns u,d filter <<<'{"d":"tue","by":{"u":"ann"}}'
+        expect_exit 0 bloomline query --columns 3,1 filter <<<'tue;x;ann'
+        expect_exit 1 bloomline query --columns day,user filter table
+    done
+    expect_error "tuples of 2 columns" bloomline query --column user filter table
+    expect_error "tuples of 2 columns" bloomline query --columns user,day,day filter table
+    expect_error "has all the columns" bloomline query --columns user,week filter table
+    expect_error "does not go with --keys" bloomline dedup --columns user,day --keys int table
+    bloomline build -o filter --column user table
+    expect_error "not tuples" bloomline add --columns user,day filter table
+}
+
+test_tables_as_pythons_csv_module_writes_them() {
+    command -v python3 >/dev/null || skip "no python3"
+    python3 "$here/dialects.py" "$BLOOMLINE"
 }
 
 test_escapes_are_undone() {
@@ -93,10 +128,28 @@ test_what_is_ambiguous_is_named() {
     refuses "input:2: more fields than the header" 'name,id\nLee, Ann,1\n' --column id
     refuses "input:4: 'x' is not a key of type int" 'a,id\n"\n",1\nb,x\n' --column id --keys int
     refuses "input:2: not one whole JSON object" '{"k":1}\n{"k":2,"a":"\n' --column k
-    refuses "jq -c" '[\n{"k":1}\n]\n' --column k
-    refuses "input:1: the key is not a string" '{"k":{}}\n' --column k
+    refuses "the JSON is cut short" '[\n{"k":1},\n' --column k
+    refuses "input: record 2: not one whole" '[\n{"k":\n1},\n{"k":1 2}]' --column k
+    refuses "input:1: the key is not a string" '{"k":[[1]]}\n' --column k
+    refuses "input:1: an object has more than one" '{"a":1,"b":2}\n' --column a --column b
+    refuses "both the columns 'a' and 'b'" 'a,b\n1,2\n' --column a --column b
+    refuses "both the columns '1' and '2'" 'a,b\n1,2\n' --column 1 --column 2
+    refuses "the column 'a' twice" 'a,b,a\n1,2,3\n' --column a
+    refuses "no header or row has the column 'user'" 'id,kind\n1,user\n2,admin\n' --column user
+    refuses "could each be the header" 'user,,\nid,user,x\na,b,c\n' --column user
+    refuses "could be ',' or '|'" '1|Lee, Ann\n2|Ng, Bo\n' --column 1
+    refuses "only some of the rows" 'ann\nLee, Bo\ncy\n' --column 1
+    refuses "input:2: more fields" '"id"\t"item"\n"1"\t707\t"nut"\n' --column id
+    refuses "input:2: more fields" '"id"\n"1"\t707\n' --column id
+    refuses "input:2: a quote is escaped with a backslash" 'a,b\n"x\\"y",2\n' --column a
+    refuses "input:3: a log with other fields" '#fields\ta\tb\n1\t2\n#fields\tb\ta\n' --column a
+    local stray='id\tlabel\n1\t"long rod\n2\twasher\n3\tpipe 3"\n'
+    refuses "input:2: a quote that opens in this row swallows" "$stray" --column id
     refuses "no record has the column" '{"a":1}\n{"a":2}\n' --column k
     [[ ! -e filter ]]
+    expect_keys '1\n' "$stray" --column id --quotes
+    expect_keys '1\n2\n3\n' "$stray" --column id --no-quotes
+    expect_keys '1\n' 'id,place\n1,"12 Main St\nSpringfield, IL"\n' --column id
     expect_keys 'a\n' '{"k":"a"}\n{"count":1}\n' --column k
     expect_text stderr "table:2: this record lacks the column"
 }

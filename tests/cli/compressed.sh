@@ -76,10 +76,17 @@ test_keys_that_only_begin_like_a_signature_are_keys() {
         bloomline build -o filter keys
         bloomline query filter keys | cmp - keys
     done
-    printf 'PK\x03\x04\x14\0' >archive
-    expect_error "archive: this is compressed with zip" bloomline build -o filter archive
     tar -czf archive keys
-    expect_error "archive: this is a tar archive" bloomline build -o filter archive
+    expect_error "archive: this is binary" bloomline build -o filter archive
+}
+
+test_zstd_may_have_skippable_frames_and_a_long_window() {
+    seq 1 1000 >keys
+    bloomline build -o filter keys
+    { printf '\x51\x2a\x4d\x18\4\0\0\0abcd' && zstd -q --long=28 <keys; } >packed
+    bloomline query filter packed | cmp - keys
+    printf '\x28\xB5\x2F\xFD\0\xB0\1\0\0' >huge
+    expect_error "more than the limit of 2 GiB" bloomline query filter huge
 }
 
 run_tests

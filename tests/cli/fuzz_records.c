@@ -37,13 +37,15 @@ static uint64_t digest_of(char *path, struct columns columns, size_t chunk_size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct columns choices[] = {
-        {.names = {"k"}, .count = 1},
-        {.delimiter = ','},
-        {.count = 0},
-        {.names = {"k", "2"}, .count = 2, .has_header = true},
+        {.choice = {.names = {"k"}, .count = 1}},
+        {.choice = {.delimiter = ',', .quoting = BLM_QUOTES_ALWAYS}},
+        {.binary = true},
+        {.choice = {.names = {"k", "2"}, .count = 2, .has_header = true}},
+        {.choice = {.names = {"k", "n"}, .count = 2, .together = true}},
+        {.choice = {.names = {"1"}, .count = 1}},
     };
     if (size == 0) return 0;
-    const size_t choice = data[0] % 4;
+    const size_t choice = data[0] % (sizeof choices / sizeof *choices);
     const int file = memfd_create("input", 0);
     if (file < 0 || write(file, data + 1, size - 1) != (ssize_t)size - 1) abort();
     char path[32];
@@ -51,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const uint64_t whole = digest_of(path, choices[choice], 8192);
     const uint64_t in_pieces = digest_of(path, choices[choice], 4 + data[0] / 4U);
     close(file);
-    const bool layout_is_given = choices[choice].count == 0;
+    const bool layout_is_given = choices[choice].choice.count == 0;
     if (layout_is_given && whole && in_pieces && whole != in_pieces) abort();
     return 0;
 }

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../support/check.sh"
 test_files_as_people_save_them_give_the_same_filter() {
     printf 'one\ntwo\nthree\n' | bloomline build -o clean
     for text in 'one\r\ntwo\r\nthree\r\n' '\xEF\xBB\xBFone\ntwo\nthree' '\n\none\n\r\ntwo\nthree\n\n' \
-        '\xEF\xBB\xBF\r\none\r\ntwo\nthree\r'; do
+        '\xEF\xBB\xBF\r\none\r\ntwo\nthree\r' 'one\rtwo\rthree' 'one\rtwo\rthree\r'; do
         printf '%b' "$text" >saved
         bloomline build -o filter saved
         cmp clean filter
@@ -15,15 +15,25 @@ test_files_as_people_save_them_give_the_same_filter() {
 }
 
 test_what_cannot_be_read_is_named() {
-    printf '\xFF\xFEa\0\n\0' >little
-    printf '\xFE\xFF\0a\0\n' >big
-    printf 'one\rtwo\rthree\r' >mac
-    expect_error "little: this is UTF-16" bloomline build -o filter little
-    expect_error "big: this is UTF-16" bloomline build -o filter big
-    expect_error "mac: the lines end with CR alone" bloomline build -o filter mac
+    printf '\xFF\xFEa\0\n' >odd
+    printf 'one\rtwo\n' >mixed
+    expect_error "odd: the UTF-16 data is truncated" bloomline build -o filter odd
+    expect_error "mixed: a CR in the only line" bloomline build -o filter mixed
     expect_error ".: Is a directory" bloomline build -o filter .
     expect_error $'bad\\x1b[2Jname' bloomline build -o filter $'bad\e[2Jname'
+    expect_error 'a\x9bb\xc2\x9b€\x80' bloomline build -o filter $'a\x9Bb\xC2\x9B€\x80'
     [[ ! -e filter ]]
+}
+
+test_utf16_with_a_bom_is_converted() {
+    { seq 1 60000 && printf '%s\n' 東京 😀; } >keys
+    bloomline build -o clean keys
+    for order in LE BE; do
+        { printf '\xEF\xBB\xBF' && sed 's/$/\r/' keys; } | iconv -f UTF-8 -t UTF-16$order >saved
+        bloomline build -o filter saved
+        cmp clean filter
+        cat saved saved | gzip -1 | bloomline query clean | cmp - <(cat keys keys)
+    done
 }
 
 test_utf16_without_a_bom_or_appended_is_refused() {
@@ -31,19 +41,19 @@ test_utf16_without_a_bom_or_appended_is_refused() {
     for order in LE BE; do
         for text in 'a\n' 'word' 'one\r\ntwo\r\n' 'да\nнет\n' '東京\n大阪\n'; do
             printf '%b' "$text" | iconv -f UTF-8 -t UTF-16$order >keys
-            expect_error "keys: this is UTF-16" bloomline build -o filter keys
+            expect_error "keys: this is binary" bloomline build -o filter keys
         done
         for text in 'ab\r\n' '\xEF\xBB\xBFда\r\n'; do
             { seq 1 100000 && printf '%b' "$text" | iconv -f UTF-8 -t UTF-16$order; } >keys
-            expect_error "from byte 588895 on, this is UTF-16" bloomline build -o filter keys
+            expect_error "this turns into UTF-16" bloomline build -o filter keys
         done
     done
 }
 
-test_cr_line_ends_are_refused_also_before_an_lf() {
-    for text in 'one\rtwo\n' 'one\rtwo\r\n\n' 'a\rb\rc\rd\nplain\n'; do
-        expect_error "the lines end with CR alone" bloomline build -o filter <(printf '%b' "$text")
-    done
+test_cr_line_ends_survive_the_cuts_between_chunks() {
+    seq 1 200000 >keys
+    bloomline build -o filter keys
+    tr '\n' '\r' <keys | bloomline query filter | cmp - keys
 }
 
 test_joined_files_may_each_have_a_bom() {
@@ -52,21 +62,22 @@ test_joined_files_may_each_have_a_bom() {
     cmp clean joined
 }
 
-test_binary_keys_are_not_taken_for_utf16() {
+test_binary_keys_need_their_option() {
     local text
-    for text in 'a\0b\0\nc\0d\0\n' '\0\0\0\x01\n\0\0\0\x02\n' 'a\rb\nc\n' '\x01\r\x02\r\x03\r\x04\n' \
+    for text in 'a\0b\0\nc\0d\0\n' '\0\0\0\x01\n\0\0\0\x02\n' '\xFF\xFEa\n' '\x01\r\x02\r\x03\r\x04\n' \
         "$(printf 'key%s\\0\\n' {1..9})" "$(printf '\\0key%s\\n' {1..9})"; do
         printf '%b' "$text" >keys
-        bloomline build -o filter keys
-        bloomline query filter keys | cmp - keys
+        bloomline build -o filter --binary keys
+        bloomline query --binary filter keys | cmp - keys
     done
     seq 1 300000 | gzip -1 | tail -c +11 | tr '\1-\20' '\n' >noise
-    bloomline build -o filter noise
-    expect_exit 1 bloomline query -v filter noise
+    expect_error "give --binary" bloomline build -o filter noise
+    bloomline build -o filter --binary noise
+    expect_exit 1 bloomline query -v --binary filter noise
 }
 
 test_every_other_byte_counts() {
-    printf 'Key\n spaced \nnul\0byte\n\xFF\x80\n#hash\n' >keys
+    printf 'Key\n spaced \nnul\0byte\n\xFF\x80\n#hash\na\rb\n' >keys
     bloomline build -o filter -p 1e-9 keys
     bloomline query filter keys | cmp - keys
     printf 'key\nspaced\nnul\n\xFF\nhash\n' >others

@@ -57,6 +57,18 @@ test_a_signal_saves_while_the_output_waits() {
     { echo "$first" && cat <&4 && bloomline dedup --state seen lines; } | cmp - lines
 }
 
+test_a_signal_saves_while_a_long_line_waits() {
+    for i in {1..40}; do printf '%0100000d\n' "$i"; done >lines
+    mkfifo answers
+    "$BLOOMLINE" dedup --state seen lines >answers &
+    exec 4<answers
+    read -r -t 60 first <&4
+    read -r -t 60 -n 1 <&4
+    kill -TERM $!
+    expect_exit 143 wait $!
+    { echo "$first" && bloomline dedup --state seen lines; } | cmp - lines
+}
+
 test_runs_at_once_print_each_line_once() {
     seq 1 50000 >lines
     local jobs=()
