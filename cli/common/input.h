@@ -9,14 +9,14 @@
 
 #define input blm_source
 #define input_open open_input
-#define input_close blm_source_close
+#define input_close blm_close_source
 #define input_wait blm_source_wait
 #define input_stop_on blm_source_stop_on
 #define input_file_size blm_source_file_size
 #define input_share_done blm_source_share_done
 
 static inline ssize_t input_read(struct blm_source *source, void *to, size_t size) {
-    const ssize_t got = blm_source_read(source, to, size, -1);
+    const ssize_t got = blm_read_source(source, to, size, -1);
     return got < 0 ? -1 : got;
 }
 

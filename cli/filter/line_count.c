@@ -13,11 +13,11 @@ static double lines_in(const char *path) {
     char text[1 << 16];
     size_t lines = 0;
     for (ssize_t total = 0, got = 1; total < SAMPLE_SIZE && got > 0; total += got) {
-        got = blm_source_read(source, text, sizeof text, 0);
+        got = blm_read_source(source, text, sizeof text, 0);
         for (ssize_t i = 0; i < got; i++) lines += text[i] == '\n';
     }
     const double share = blm_source_share_done(source);
-    blm_source_close(source);
+    blm_close_source(source);
     return share > 0 ? (double)lines / share : 0;
 }
 

@@ -123,7 +123,7 @@ static ssize_t read_more(struct blm_lines *lines, struct blm_vector *chunk, size
     char *fresh = blm_vector_extend(chunk, room);
     if (!fresh) lack_memory(lines);
     if (!fresh) return BLM_READ_FAILED;
-    const ssize_t got = blm_source_read(lines->source, fresh, size, wait);
+    const ssize_t got = blm_read_source(lines->source, fresh, size, wait);
     chunk->size -= room - (got > 0 ? (size_t)got : 0);
     return got;
 }
@@ -202,7 +202,7 @@ bool blm_lines_put_back(struct blm_lines *lines, struct blm_vector *chunk, size_
 }
 
 void blm_lines_close(struct blm_lines *lines) {
-    blm_source_close(lines->source);
+    blm_close_source(lines->source);
     free(lines->rest.data);
     *lines = (struct blm_lines){0};
 }

@@ -198,7 +198,7 @@ struct blm_source *blm_source_of_descriptor(int descriptor) {
     return source;
 }
 
-void blm_source_close(struct blm_source *source) {
+void blm_close_source(struct blm_source *source) {
     if (!source) return;
     end_stage(&source->unpacking);
     end_stage(&source->decoding);
@@ -214,7 +214,7 @@ void blm_source_stop_on(struct blm_source *source, int descriptor) {
     source->stop = descriptor;
 }
 
-ssize_t blm_source_read(struct blm_source *source, void *to, size_t size, int milliseconds) {
+ssize_t blm_read_source(struct blm_source *source, void *to, size_t size, int milliseconds) {
     return read_stage(source, &source->decoding, to, blm_min(size, LARGEST_READ), milliseconds);
 }
 

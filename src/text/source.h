@@ -29,7 +29,7 @@ struct blm_source *blm_source_of_stream(FILE *stream);
 struct blm_source *blm_source_of_memory(const void *data, size_t size);
 
 /* NULL is fine. */
-void blm_source_close(struct blm_source *source);
+void blm_close_source(struct blm_source *source);
 
 /* Before the first read: what starts with the BOM of UTF-16 is to come out as UTF-8. A read must
  * then have room for a character. */
@@ -42,7 +42,7 @@ enum { BLM_READ_FAILED = -1, BLM_READ_NOTHING_YET = -2 };
 
 /* Like read: gives 0 at the end. It waits for up to `milliseconds` (negative: until it is stopped).
  * Packed data that is cut or damaged fails, after what could be unpacked. */
-ssize_t blm_source_read(struct blm_source *source, void *to, size_t size, int milliseconds);
+ssize_t blm_read_source(struct blm_source *source, void *to, size_t size, int milliseconds);
 
 /* Waits likewise, and says whether there is something to read. */
 bool blm_source_wait(struct blm_source *source, int milliseconds);
