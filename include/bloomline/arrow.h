@@ -7,16 +7,21 @@
  *             BLOOMLINE_ERROR_MISMATCH, so that a column of the wrong type never reads as "absent".
  *               untyped, TEXT, NOCASE   strings and binaries of every layout
  *               HEX                     strings of digits; binaries that hold the decoded bytes
- *               INT                     integers, booleans, decimals of scale 0, whole floats
- *               FLOAT                   the same, and all other floats
+ *               UUID                    strings that spell one; binaries of 16 bytes
+ *               INT                     integers, booleans, whole floats and whole decimals
+ *               FLOAT                   the same, and all other floats and decimals
  *               TIME                    dates and timestamps, in any unit
  *               TUPLE                   structs of 2 to BLOOMLINE_ARROW_MAX_FIELDS of the above
  *             A dictionary counts as its values, and a struct of one field as that field. Other
  *             types are BLOOMLINE_ERROR_UNSUPPORTED. An array of no rows suits every filter.
+ *             The first add to a TIME or TUPLE filter records its columns, in info.columns: their
+ *             types, and whether times have a zone. Other columns are a mismatch from then on. A
+ *             BLOOMLINE_CONCURRENT filter records nothing itself; use bloomline_set_columns.
  * Nulls.      A null is never added and never matches. NaN counts as null, and so does a struct
  *             with a null in any field.
- * Misfits.    A string that is not HEX, or a decimal past 64 bits, is BLOOMLINE_ERROR_KEY_TYPE. So
- *             is adding a float such as 1.5 as an INT; looking it up or removing it finds nothing.
+ * Misfits.    A string that is not HEX or a UUID, or a whole decimal past 64 bits as an INT, is
+ *             BLOOMLINE_ERROR_KEY_TYPE. So is adding a fraction such as 1.5 as an INT; looking it
+ *             up or removing it finds nothing.
  * Bitmaps.    Row i answers in bit i % 64 of bitmap[i / 64]; a bitmap has
  *             BLOOMLINE_BITMAP_WORDS(array->length) words, and unused bits are 0. Those bytes are
  *             the values of an Arrow boolean array with offset 0 and no nulls.
@@ -73,6 +78,9 @@ struct ArrowArray {
 
 #define BLOOMLINE_ARROW_MAX_FIELDS 32
 
+/* As a schema's ARROW:extension:name, this marks strings as UUIDs, as "arrow.uuid" marks bytes. */
+#define BLOOMLINE_ARROW_UUID_TEXT "bloomline.uuid_text"
+
 /* What a call did. Every call fills one in, after a failure too, or takes NULL. The struct can
  * grow, so start it from its macro. */
 typedef struct bloomline_arrow_report {
@@ -83,13 +91,18 @@ typedef struct bloomline_arrow_report {
      * 2^53 in a double, and 2^24 in a float. Such a row can miss the key that it once was. */
     size_t rounded;
     const char *reason; /* "" or an English phrase on the failure; the string is static */
+    /* What a new filter of this column records: see bloomline_set_columns. */
+    char columns[BLOOMLINE_MAX_COLUMNS_TEXT + 1];
+    /* The column has UUIDs, and the filter plain strings and binaries, among which a UUID may be
+     * as text or as bytes. Lookups try both; with hashes, use BLOOMLINE_ARROW_RESPELT for that. */
+    bool respell;
 } bloomline_arrow_report;
 
 #define BLOOMLINE_ARROW_REPORT_INIT                                                                \
-    { sizeof(bloomline_arrow_report), 0, 0, 0, "" }
+    { sizeof(bloomline_arrow_report), 0, 0, 0, "", "", false }
 
-/* The key type that suits a column: TEXT, INT, TIME, TUPLE, or FLOAT if it holds a float that is no
- * INT. One with no rows, of the null type, or of floats that are all null gives UNTYPED. */
+/* The key type that suits a column: TEXT, UUID, INT, TIME, TUPLE, or FLOAT for decimals with a
+ * scale and for any number that is no INT. A column that holds no key gives UNTYPED. */
 BLOOMLINE_API bloomline_status bloomline_arrow_key_type(const struct ArrowSchema *schema,
                                                         const struct ArrowArray *array,
                                                         bloomline_key_type *type,
@@ -136,12 +149,20 @@ BLOOMLINE_API bloomline_status bloomline_arrow_remove(bloomline_filter *filter,
 
 /* ---- Columns for the other parts ---- */
 
-/* The hashes are for a lookup, so leave out floats that are no INT instead of failing. */
+/* The hashes are for a lookup, so leave out fractions that are no INT instead of failing. */
 #define BLOOMLINE_ARROW_FOR_LOOKUP 0x1U
+/* Where report->respell is set: hash UUIDs that come as bytes as their text, and the reverse. */
+#define BLOOMLINE_ARROW_RESPELT 0x2U
 
-/* Hashes the rows that hold a key, for bloomline_keys_typed_hashes and so for static filters and
- * Redis. The hashes lie end to end; leave room for array->length. `hashed` (or NULL) is a bitmap of
- * the rows that they came from. This call needs its report, whose `count` is their number. */
+/* Hashes the rows that hold a key as a filter would, given its kind, key_type, seed and columns;
+ * that serves static filters and Redis. The hashes lie end to end; leave room for array->length.
+ * `hashed` (or NULL) is a bitmap of the rows that they came from. This call needs its report, whose
+ * `count` is their number. */
+BLOOMLINE_API bloomline_status bloomline_arrow_hash_for(
+    const bloomline_info *filter, const struct ArrowSchema *schema, const struct ArrowArray *array,
+    uint32_t flags, uint64_t *hashes, uint64_t *hashed, bloomline_arrow_report *report);
+
+/* The same for a filter that records no columns, and for bloomline_keys_typed_hashes. */
 BLOOMLINE_API bloomline_status bloomline_arrow_hash(const struct ArrowSchema *schema,
                                                     const struct ArrowArray *array,
                                                     bloomline_key_type type, uint64_t seed,

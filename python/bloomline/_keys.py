@@ -4,7 +4,9 @@ import abc
 import datetime
 import decimal
 import enum
+import functools
 import sys
+import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, KeysView, Set, ValuesView
 from typing import Any, Protocol, TypeAlias, TypeVar, overload
@@ -14,8 +16,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import Array, array_of_one, arrays_of, is_column
-from ._parameters import KEY_TYPES, UNTYPED
-from .errors import KeyTypeError, PrecisionWarning, _ColumnFailure
+from ._parameters import KEY_TYPES, TUPLE, UNTYPED, Estimate, Info
+from .errors import KeyTypeError, OverfillWarning, PrecisionWarning, _ColumnFailure
 
 
 class _ArrowArray(Protocol):
@@ -29,7 +31,16 @@ class _ArrowStream(Protocol):
 
 
 Key: TypeAlias = (
-    str | bytes | bytearray | int | float | decimal.Decimal | datetime.date | np.generic | None
+    str
+    | bytes
+    | bytearray
+    | int
+    | float
+    | decimal.Decimal
+    | datetime.date
+    | uuid.UUID
+    | np.generic
+    | None
 )
 Column: TypeAlias = (
     NDArray[Any]
@@ -81,11 +92,13 @@ def warn_if_rounded(count: int) -> None:
         )
 
 
-def hash_array(array: Array, key_type: int, seed: int, looks_up: bool) -> tuple[memoryview, bytes]:
-    """The hashes of the rows that hold a key, and a bitmap of those rows."""
-    hashes, count, hashed, rounded = _native.hash_column(array, key_type, seed, looks_up)
-    warn_if_rounded(rounded)
-    return memoryview(hashes).cast("Q")[:count], hashed
+def warn_overfilled(estimate: Estimate, info: Info) -> None:
+    warn(
+        f"the filter is overfilled: about {estimate.keys} keys for a capacity of {info.capacity}, "
+        f"so its error rate is {estimate.fpr:.3g} where {info.fpr:g} was asked for; "
+        "use a larger capacity",
+        OverfillWarning,
+    )
 
 
 def expectation_of(key_type: int) -> str:
@@ -116,38 +129,8 @@ def joined(answers: Iterable[Answers]) -> Answers:
     return parts[0] if len(parts) == 1 else np.concatenate([np.zeros(0, bool), *parts])
 
 
-class TupleShape:
-    """The types of a tuple's fields. Files do not record them, so each object learns its own."""
-
-    def __init__(self, fields: bytes = b"") -> None:
-        self.fields = fields
-
-    def check(self, fields: bytes) -> None:
-        """A field that holds only nulls has no type, and suits any."""
-        if not fields or not self.fields:
-            return
-        if len(fields) != len(self.fields) or any(
-            given not in (known, UNTYPED) for given, known in zip(fields, self.fields)
-        ):
-            raise KeyTypeError(
-                f"the keys have the columns {self._describe(fields)}, "
-                f"but the filter's have {self._describe(self.fields)}"
-            )
-
-    def learn(self, fields: bytes) -> None:
-        if not self.fields and UNTYPED not in fields:
-            self.fields = fields
-
-    @staticmethod
-    def _describe(fields: bytes) -> str:
-        names = {"int": "number", "untyped": "null"}
-        return f"({', '.join(names.get(KEY_TYPES[n], KEY_TYPES[n]) for n in fields)})"
-
-
 class KeySet(abc.ABC):
     """The calls on keys. Each takes a column, or a single key."""
-
-    _shape: TupleShape
 
     @abc.abstractmethod
     def _key_type(self) -> int:
@@ -157,23 +140,24 @@ class KeySet(abc.ABC):
     def _apply(self, action: Action, array: Array) -> Answers:
         """Acts on one array. Nobody reads the answers to an add."""
 
+    def _after_adding(self) -> None:
+        """Runs when a whole column is in, so that a warning raised as an error loses no key."""
+
     def _is_column(self, keys: object) -> bool:
         if isinstance(keys, tuple):
-            return KEY_TYPES[self._key_type()] != "tuple" or all(
-                isinstance(key, tuple) for key in keys
-            )
+            return self._key_type() != TUPLE or all(isinstance(key, tuple) for key in keys)
         return is_column(keys)
 
-    def _run(self, action: Action, arrays: Iterable[Array]) -> Answers:
-        def step(array: Array) -> Answers:
-            fields = _native.field_types(array)
-            self._shape.check(fields)
-            answers = self._apply(action, array)
-            if fields and action.adds:
-                self._shape.learn(fields)
-            return answers
+    def _step(self, action: Action) -> Callable[[Array], Answers]:
+        """What acts on each array of one column."""
+        return functools.partial(self._apply, action)
 
-        return joined(each_array(arrays, step, lambda: expectation_of(self._key_type())))
+    def _run(self, action: Action, arrays: Iterable[Array]) -> Answers:
+        step = self._step(action)
+        answers = joined(each_array(arrays, step, lambda: expectation_of(self._key_type())))
+        if action.adds:
+            self._after_adding()
+        return answers
 
     def _answer(self, action: Action, keys: object) -> Answers | bool:
         if self._is_column(keys):

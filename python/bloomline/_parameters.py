@@ -1,5 +1,6 @@
 """A filter's parameters, between Python's names and the library's numbers."""
 
+import datetime
 import itertools
 import operator
 from collections.abc import Callable
@@ -12,6 +13,8 @@ Kind: TypeAlias = Literal[
     "blocked", "classic", "counting", "cuckoo", "scalable", "rotating", "static"
 ]
 KeyType: TypeAlias = Literal["text", "nocase", "hex", "int", "float", "time", "tuple", "uuid"]
+Clock: TypeAlias = Literal["own", "system"]
+Described: TypeAlias = tuple[int, int, int, float, int, int, int, str, str, int, int]
 
 
 def _names(name_of: Callable[[int], str | None]) -> list[str]:
@@ -21,6 +24,9 @@ def _names(name_of: Callable[[int], str | None]) -> list[str]:
 KINDS = _names(_native.kind_name)
 KEY_TYPES = _names(_native.key_type_name)
 UNTYPED = 0
+TEXT, INT, FLOAT, TUPLE = map(KEY_TYPES.index, ("text", "int", "float", "tuple"))
+CLOCKS = ["unknown", "own", "system"]
+_COLUMNS = {"s": "text", "u": "uuid", "n": "number", "t": "time", "z": "zoned time"}
 
 
 class Info(NamedTuple):
@@ -34,6 +40,8 @@ class Info(NamedTuple):
     nbytes: int
     window: int
     kernel: str
+    columns: tuple[str, ...]
+    clock: Clock | None
 
 
 class Estimate(NamedTuple):
@@ -52,6 +60,20 @@ def _number_of(name: str, names: list[str], what: str, first: int = 0) -> int:
 
 def key_type_number(keys: str | None) -> int:
     return UNTYPED if keys is None else _number_of(keys, KEY_TYPES, "keys", UNTYPED + 1)
+
+
+def clock_number(clock: Clock) -> int:
+    return _number_of(clock, CLOCKS, "clock", 1)
+
+
+def column_names(columns: str) -> tuple[str, ...]:
+    return tuple(_COLUMNS.get(letter, letter) for letter in columns)
+
+
+def milliseconds(window: datetime.timedelta) -> int:
+    if window <= datetime.timedelta():
+        raise ArgumentError(f"window must be longer than nothing, not {window}")
+    return -(-window // datetime.timedelta(milliseconds=1))
 
 
 def unsigned(value: int | float, what: str, bits: int = 64) -> int:
@@ -74,7 +96,17 @@ def options(kind: str, key_type: int, seed: int, window: int = 0) -> tuple[int, 
     return kind_number, key_type, unsigned(seed, "seed"), unsigned(window, "window")
 
 
-def info_from(described: tuple[int, int, int, float, int, int, int, str]) -> Info:
-    kind, key_type, capacity, fpr, seed, nbytes, window, kernel = described
-    keys = None if key_type == UNTYPED else cast(KeyType, KEY_TYPES[key_type])
-    return Info(cast(Kind, KINDS[kind]), keys, capacity, fpr, seed, nbytes, window, kernel)
+def info_from(described: Described) -> Info:
+    kind, key_type, capacity, fpr, seed, nbytes, window, kernel, columns, clock, _ = described
+    return Info(
+        cast(Kind, KINDS[kind]),
+        None if key_type == UNTYPED else cast(KeyType, KEY_TYPES[key_type]),
+        capacity,
+        fpr,
+        seed,
+        nbytes,
+        window,
+        kernel,
+        column_names(columns),
+        cast(Clock, CLOCKS[clock]) if clock else None,
+    )

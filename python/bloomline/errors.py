@@ -43,6 +43,10 @@ class PrecisionWarning(UserWarning):
     """Floats so large that they may be integers that were rounded."""
 
 
+class OverfillWarning(UserWarning):
+    """A filter with more keys than its capacity, which no longer keeps its error rate."""
+
+
 class ListWarning(UserWarning):
     """Lines of a list that were skipped, or that may not be what was meant."""
 

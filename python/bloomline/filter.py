@@ -1,8 +1,10 @@
 """Filters in this process."""
 
+import datetime
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -15,37 +17,49 @@ from ._keys import (
     Column,
     Key,
     KeySet,
-    TupleShape,
     each_array,
     expectation_of,
-    hash_array,
     unpack,
     warn_if_rounded,
+    warn_overfilled,
 )
+from ._mapped import Source, map_again
 from ._parameters import (
-    KEY_TYPES,
     UNTYPED,
+    Clock,
     Estimate,
     Info,
     KeyType,
     Kind,
+    clock_number,
     info_from,
     key_type_number,
+    milliseconds,
     options,
     rate,
     unsigned,
 )
-from .errors import ArgumentError, KeyTypeError, _ColumnFailure
+from ._rule import FirstColumn, Rule, excuse, hash_array, merged
+from .errors import ArgumentError, KeyTypeError, MismatchError, _ColumnFailure
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+# Finding a member of an enum takes as long as a lookup of one key.
+_CONTAINS, _ADD = int(Action.CONTAINS), int(Action.ADD)
+_START_OF_2020 = 1_577_836_800_000
 
 
 class Filter(KeySet):
     """A set that never loses a key, and calls about the share `fpr` of other keys present.
 
-    `keys` says what the keys are. Without it, the first column added decides. Any number of
-    threads may share a filter.
+    `keys` says what the keys are. Without it, the first column added decides. A `window` that is a
+    timedelta follows the system's clock, and a number counts the ticks that you give to advance().
+    Any number of threads may share a filter.
     """
+
+    _source: Source | None = None  # if it is mapped
+    _needs_the_time = False
+    _owes_a_warning = False
 
     def __init__(
         self,
@@ -55,21 +69,35 @@ class Filter(KeySet):
         kind: Kind = "blocked",
         keys: KeyType | None = None,
         seed: int = 0,
-        window: int = 0,
+        window: int | datetime.timedelta = 0,
     ) -> None:
         if kind == "static":
             raise ArgumentError("a static filter is made from its keys: use Filter.static(column)")
+        clock: Clock = "own"
+        if isinstance(window, datetime.timedelta):
+            window, clock = milliseconds(window), "system"
         if window and kind != "rotating":
             raise ArgumentError("only a filter of kind='rotating' has a window")
         chosen = options(kind, key_type_number(keys), seed, window)
         self._handle = _native.create(unsigned(capacity, "capacity"), rate(fpr), chosen)
-        self._shape = TupleShape()
+        if window:
+            _native.set_clock(self._handle, clock_number(clock))
 
     @classmethod
-    def _wrap(cls, handle: object, fields: bytes = b"") -> "Filter":
+    def _wrap(cls, handle: object) -> "Filter":
         made = cls.__new__(cls)
-        made._handle, made._shape = handle, TupleShape(fields)
+        made._take(handle)
         return made
+
+    def _take(self, handle: object) -> None:
+        self._handle = handle
+        *_, window, _, _, clock, start = _native.describe(handle)
+        # A file may not say whose clock it follows. Only the system's shows the present window. If
+        # it shows a past one and is the system's, a key that is added now would be lost.
+        if not clock and _START_OF_2020 < start <= (now := time.time() * 1000):
+            self._needs_the_time = now >= start + window
+            if not self._needs_the_time:
+                _native.set_clock(handle, clock_number("system"))
 
     @classmethod
     def static(
@@ -78,13 +106,19 @@ class Filter(KeySet):
         """Makes the smallest kind of filter, which can never change, from all its keys."""
         if not is_column(column):
             raise KeyTypeError("a static filter is made from a column, not from one key")
-        arrays: Iterable[Array] = arrays_of(column)
-        key_type = key_type_number(keys)
-        if keys is None:
-            key_type, arrays = _suggest_key_type(iter(arrays))
-        chosen, shape = options("static", key_type, seed), TupleShape()
-        hashes = _hashes_of(arrays, key_type, chosen[2], shape)
-        return cls._wrap(_native.build_static(hashes, rate(fpr), chosen), shape.fields)
+        first = FirstColumn(Rule(*options("static", key_type_number(keys), seed)[:3]))
+
+        def step(array: Array) -> memoryview:
+            return hash_array(array, first.take(array)).hashes
+
+        pieces = each_array(arrays_of(column), step, lambda: expectation_of(first.rule.key_type))
+        # The builder needs a key type, which the first piece with a key gives.
+        hashes = itertools.chain([next(filter(len, pieces), memoryview(b""))], pieces)
+        chosen = options("static", first.rule.key_type, seed)
+        handle = _native.build_static(hashes, rate(fpr), chosen)
+        _native.set_key_type(handle, first.rule.key_type, True)
+        _native.set_columns(handle, first.rule.columns)
+        return cls._wrap(handle)
 
     @classmethod
     def from_bytes(cls, saved: bytes | bytearray | memoryview) -> "Filter":
@@ -96,34 +130,52 @@ class Filter(KeySet):
     def _key_type(self) -> int:
         return _native.describe(self._handle)[1]
 
+    def _rule(self) -> Rule:
+        return Rule.of(_native.describe(self._handle))
+
     def _apply(self, action: Action, array: Array) -> Answers:
         try:
-            bitmap, rounded = _native.apply(self._handle, action, array)
+            bitmap, rounded, overfilled = _native.apply(self._handle, action, array)
         except _ColumnFailure as failure:
-            if not failure.is_of_another_type:
-                raise
-            suggested = _native.suggest_key_type(array)
-            if suggested == UNTYPED or (not action.adds and _native.is_blank(self._handle)):
-                return np.zeros(_native.rows(array), bool)
-            if action.adds:
-                _native.set_key_type(self._handle, suggested, True)
-            bitmap, rounded = _native.apply(self._handle, action, array)
+            excuse(failure, self._rule(), array)
+            return np.zeros(_native.rows(array), bool)
+        if overfilled:
+            self._owes_a_warning = True
         warn_if_rounded(rounded)
         return unpack(bitmap, 0 if action == Action.ADD else _native.rows(array))
 
+    def _step(self, action: Action) -> Callable[[Array], Answers]:
+        if action.adds and self._needs_the_time:
+            raise ArgumentError(
+                "the file does not say whose clock its window follows: load it with "
+                "clock='system' if the command made it, or else with clock='own'"
+            )
+        if not action.adds or not _native.is_blank(self._handle):
+            return super()._step(action)
+        first = FirstColumn(self._rule())
+
+        def step(array: Array) -> Answers:
+            _native.set_key_type(self._handle, first.take(array).key_type, False)
+            return self._apply(action, array)
+
+        return step
+
+    def _after_adding(self) -> None:
+        if self._owes_a_warning:
+            self._owes_a_warning = False
+            warn_overfilled(self.estimate(), self.info)
+
     def _answer(self, action: Action, keys: object) -> Answers | bool:
-        found = _native.try_one(self._handle, keys, False) if action is Action.CONTAINS else None
+        found = None if self._needs_the_time else _native.try_one(self._handle, action, keys)
         return super()._answer(action, keys) if found is None else found
 
     def add(self, keys: Column | Key) -> None:
         """Adds a column or one key. Nulls and NaN are left out."""
-        if _native.try_one(self._handle, keys, True) is None:
-            super().add(keys)
+        if self._needs_the_time or _native.try_one(self._handle, _ADD, keys) is None:
+            super()._answer(Action.ADD, keys)
 
     def __contains__(self, key: object) -> bool:
-        found = _native.try_one(self._handle, key, False)
-        if found is None and isinstance(key, np.integer) and key.dtype.kind != "m":
-            found = _native.try_one(self._handle, key.item(), False)
+        found = _native.try_one(self._handle, _CONTAINS, key)
         return super().__contains__(key) if found is None else found
 
     @overload
@@ -156,26 +208,28 @@ class Filter(KeySet):
         _native.clear(self._handle)
 
     def advance(self, now: int) -> None:
-        """Tells a rotating filter with a window the time. Call it before each batch."""
+        """Tells a filter whose window follows your clock the time. Call it before each batch."""
         _native.advance(self._handle, unsigned(now, "now"))
+        self._needs_the_time = False
 
     def copy(self) -> "Filter":
         """An independent filter, which is writable unless it is static."""
-        return self._wrap(_native.copy(self._handle), self._shape.fields)
+        return self._wrap(_native.copy(self._handle))
 
     def _combine(self, other: "Filter", intersects: bool) -> "Filter":
         if not isinstance(other, Filter):
             raise TypeError(f"a filter combines with a filter, not with {type(other).__name__}")
-        self._shape.check(other._shape.fields)
-        ours, theirs = self._key_type(), other._key_type()
+        ours, theirs = self._rule(), other._rule()
+        if ours.columns and theirs.columns and ours.key_type == theirs.key_type:
+            merged([ours, ours._replace(columns=theirs.columns)])
         # One that is empty and has no key type yet goes with any.
-        if ours == UNTYPED != theirs:
-            _native.set_key_type(self._handle, theirs, True)
-        elif theirs == UNTYPED != ours:
+        if ours.key_type == UNTYPED != theirs.key_type:
+            _native.set_key_type(self._handle, theirs.key_type, False)
+        elif theirs.key_type == UNTYPED != ours.key_type:
             other = other.copy()
-            _native.set_key_type(other._handle, ours, True)
-        _native.combine(self._handle, other._handle, intersects)
-        self._shape.learn(other._shape.fields)
+            _native.set_key_type(other._handle, ours.key_type, False)
+        if _native.combine(self._handle, other._handle, intersects):
+            warn_overfilled(self.estimate(), self.info)
         return self
 
     def __ior__(self, other: "Filter") -> "Filter":
@@ -208,11 +262,21 @@ class Filter(KeySet):
         """What save would write."""
         return _native.to_bytes(self._handle)
 
-    def __getstate__(self) -> tuple[bytes, bytes]:
-        return self.to_bytes(), self._shape.fields
+    def __getstate__(self) -> tuple[bytes | Source, int]:
+        by_reference = self._source if self._source and self._source.is_current() else None
+        return by_reference or self.to_bytes(), self._key_type()
 
-    def __setstate__(self, state: tuple[bytes, bytes]) -> None:
-        self._handle, self._shape = _native.from_bytes(state[0]), TupleShape(state[1])
+    def __setstate__(self, state: tuple[bytes | Source, int]) -> None:
+        stored, key_type = state
+        if isinstance(stored, Source):
+            self._source = stored
+            self._take(map_again(stored, key_type))
+        else:
+            self._take(_native.from_bytes(stored))
+
+    def __sizeof__(self) -> int:
+        """The bits of a mapped filter belong to its file."""
+        return super().__sizeof__() + (0 if self._source else self.info.nbytes)
 
     def __copy__(self) -> "Filter":
         return self.copy()
@@ -225,43 +289,30 @@ class Filter(KeySet):
         return f"<Filter {info.kind}, keys={info.keys}, capacity={info.capacity}, fpr={info.fpr}>"
 
 
-def load(path: Path, *, mmap: bool = False, keys: KeyType | None = None) -> Filter:
+def load(
+    path: Path, *, mmap: bool = False, keys: KeyType | None = None, clock: Clock | None = None
+) -> Filter:
     """Opens a saved filter, and verifies all of it.
 
     With `mmap` the filter is read-only, and shares its memory with other processes. `keys` is the
-    type that the file must have. If it records none, you vouch that its keys are of that type.
+    key type that the file must have, and `clock` is whose clock its window must follow. If the file
+    records neither, you vouch for them.
     """
-    loaded = Filter._wrap(_native.load(os.fsencode(path), mmap))
+    source = Source.of(os.fsencode(path)) if mmap else None
+    handle = _native.load(os.fsencode(path), mmap)
     if keys is not None:
-        wanted, recorded = key_type_number(keys), loaded._key_type()
+        wanted, recorded = key_type_number(keys), _native.describe(handle)[1]
         if recorded not in (UNTYPED, wanted):
             raise KeyTypeError(f"{os.fsdecode(path)}: {expectation_of(recorded)}, not {keys!r}")
-        _native.set_key_type(loaded._handle, wanted, False)
-    return loaded
-
-
-def _suggest_key_type(arrays: Iterator[Array]) -> tuple[int, Iterable[Array]]:
-    """Goes by the first array that has a type. Text stays untyped, as it does in a Filter."""
-    seen = []
-    for array in arrays:
-        seen.append(array)
+        _native.set_key_type(handle, wanted, True)
+    if clock is not None:
         try:
-            suggested = _native.suggest_key_type(array)
-        except _ColumnFailure as failure:
-            raise failure.error from None
-        if suggested != UNTYPED:
-            key_type = UNTYPED if KEY_TYPES[suggested] == "text" else suggested
-            return key_type, itertools.chain(seen, arrays)
-    return UNTYPED, ()
-
-
-def _hashes_of(
-    arrays: Iterable[Array], key_type: int, seed: int, shape: TupleShape
-) -> Iterator[memoryview]:
-    def step(array: Array) -> memoryview:
-        fields = _native.field_types(array)
-        shape.check(fields)
-        shape.learn(fields)
-        return hash_array(array, key_type, seed, False)[0]
-
-    return each_array(arrays, step, lambda: expectation_of(key_type))
+            _native.set_clock(handle, clock_number(clock))
+        except MismatchError:
+            message = f"{os.fsdecode(path)}: it has no window that follows the {clock!r} clock"
+            raise MismatchError(message) from None
+    loaded = Filter._wrap(handle)
+    if mmap and loaded.info.clock == "system":
+        return loaded.copy()  # keys leave it as time passes, which a mapping cannot do
+    loaded._source = source
+    return loaded

@@ -5,13 +5,10 @@ import os
 import threading
 from collections.abc import Iterator
 
-import numpy as np
-
 from . import _native
 from ._arrays import Array
-from ._keys import Action, Answers, KeySet, TupleShape, hash_array, unpack
+from ._keys import Action, Answers, KeySet
 from ._parameters import (
-    UNTYPED,
     Estimate,
     Info,
     KeyType,
@@ -21,6 +18,7 @@ from ._parameters import (
     rate,
     unsigned,
 )
+from ._rule import Rule, ask_by_hashes
 from .errors import MismatchError, _ColumnFailure, _need
 from .filter import Filter
 
@@ -52,8 +50,7 @@ class RedisFilter(KeySet):
         replicas = unsigned(wait_replicas, "wait_replicas", 32)
         self.name = name
         self._settings = (url, name, milliseconds, replicas, password, ca, cert, key)
-        self._shape = TupleShape()
-        self._rule: tuple[int, int] | None = None
+        self._rule: Rule | None = None
         self._open()
 
     def _open(self) -> None:
@@ -89,24 +86,20 @@ class RedisFilter(KeySet):
 
     # ---- Keys ----
 
-    def _fetch_rule(self) -> tuple[int, int]:
-        """The key type and the seed, which keys are hashed by."""
-        info = self.info
-        rule = self._rule = key_type_number(info.keys), info.seed
+    def _fetch_rule(self) -> Rule:
+        with self._turn() as handle:
+            rule = self._rule = Rule.of(_native.redis_describe(handle))
         return rule
 
     def _key_type(self) -> int:
-        return (self._rule or self._fetch_rule())[0]
+        return (self._rule or self._fetch_rule()).key_type
 
-    def _apply_by(self, rule: tuple[int, int], action: Action, array: Array) -> Answers:
-        hashes, hashed = hash_array(array, *rule, action == Action.CONTAINS)
-        with self._turn() as handle:
-            bitmap = _native.redis_apply(handle, action, *rule, hashes)
-        if action == Action.ADD:
-            return np.zeros(0, bool)
-        answers = unpack(hashed, _native.rows(array))
-        answers[answers.copy()] = unpack(bitmap, len(hashes))
-        return answers
+    def _apply_by(self, rule: Rule, action: Action, array: Array) -> Answers:
+        def ask(action: Action, hashes: memoryview) -> bytes:
+            with self._turn() as handle:
+                return _native.redis_apply(handle, action, rule.key_type, rule.seed, hashes)
+
+        return ask_by_hashes(rule, action, array, ask)
 
     def _apply(self, action: Action, array: Array) -> Answers:
         rule = self._rule or self._fetch_rule()
@@ -116,8 +109,6 @@ class RedisFilter(KeySet):
             newer = self._fetch_rule()  # a push may have brought another seed or key type
             if newer != rule:
                 return self._apply_by(newer, action, array)
-            if _native.suggest_key_type(array) == UNTYPED:
-                return np.zeros(_native.rows(array), bool)
             raise
 
     # ---- The whole filter ----
@@ -141,18 +132,18 @@ class RedisFilter(KeySet):
         """Replaces the shared filter with a copy of a blocked one, in one atomic switch."""
         with self._turn() as handle:
             _native.redis_push(handle, local._handle)
-        self._rule, self._shape = None, TupleShape(local._shape.fields)
+        self._rule = None
 
     def pull(self) -> Filter:
         """A local copy."""
         with self._turn() as handle:
-            return Filter._wrap(_native.redis_pull(handle), self._shape.fields)
+            return Filter._wrap(_native.redis_pull(handle))
 
     def drop(self) -> None:
         """Deletes the filter from the server."""
         with self._turn() as handle:
             _native.redis_drop(handle)
-        self._rule, self._shape = None, TupleShape()
+        self._rule = None
 
     @property
     def info(self) -> Info:

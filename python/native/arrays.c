@@ -187,6 +187,53 @@ NATIVE(lend) {
     return NULL;
 }
 
+/* ---- Strings that are UUIDs ---- */
+
+const char uuid_text_metadata[] = "\1\0\0\0"
+                                  "\24\0\0\0ARROW:extension:name"
+                                  "\23\0\0\0" BLOOMLINE_ARROW_UUID_TEXT;
+_Static_assert(sizeof BLOOMLINE_ARROW_UUID_TEXT == 023 + 1, "the metadata has the name's size");
+
+/* A schema's members belong to its producer, so the marks go on copies. */
+struct marked_schema {
+    struct ArrowSchema original;
+    struct ArrowSchema *pointers[BLOOMLINE_ARROW_MAX_FIELDS];
+    struct ArrowSchema children[BLOOMLINE_ARROW_MAX_FIELDS];
+};
+
+static void release_marked(struct ArrowSchema *schema) {
+    struct marked_schema *marked = schema->private_data;
+    if (marked) marked->original.release(&marked->original);
+    free(marked);
+    schema->release = NULL;
+}
+
+static void mark(struct ArrowSchema *copy, bool is_uuid, struct marked_schema *owned) {
+    if (is_uuid && *copy->format != 'w') copy->metadata = uuid_text_metadata;
+    copy->release = release_marked;
+    copy->private_data = owned;
+}
+
+/* Takes a byte for each field of a struct, or one for any other array. */
+NATIVE(mark_uuids) {
+    struct column column;
+    const char *chosen;
+    Py_ssize_t count;
+    if (!PyArg_ParseTuple(args, "O&y#", to_column, &column, &chosen, &count)) return NULL;
+    struct ArrowSchema *schema = column.schema;
+    if (schema->n_children > BLOOMLINE_ARROW_MAX_FIELDS) Py_RETURN_NONE; /* it will be refused */
+    struct marked_schema *marked = malloc(sizeof *marked);
+    if (!marked) return PyErr_NoMemory();
+    marked->original = *schema;
+    for (int64_t i = 0; i < schema->n_children; i++) {
+        *(marked->pointers[i] = &marked->children[i]) = *schema->children[i];
+        mark(marked->pointers[i], i < count && chosen[i], NULL);
+    }
+    schema->children = marked->pointers;
+    mark(schema, schema->n_children == 0 && *chosen, marked);
+    Py_RETURN_NONE;
+}
+
 /* ---- What a column holds ---- */
 
 NATIVE(rows) {
@@ -194,6 +241,7 @@ NATIVE(rows) {
     return PyArg_ParseTuple(args, "O&", to_column, &column) ? PyLong_FromSize_t(column.rows) : NULL;
 }
 
+/* The key type that suits the column, and the columns that a filter of it would record. */
 NATIVE(suggest_key_type) {
     struct column column;
     if (!PyArg_ParseTuple(args, "O&", to_column, &column)) return NULL;
@@ -203,48 +251,28 @@ NATIVE(suggest_key_type) {
     const bloomline_status status =
         bloomline_arrow_key_type(column.schema, column.array, &type, &report);
     PyEval_RestoreThread(thread);
-    return status == BLOOMLINE_OK ? PyLong_FromLong(type) : raise_for_column(status, &report);
-}
-
-/* A byte for each field of a struct: the key type that its first row suggests. */
-NATIVE(field_types) {
-    struct column column;
-    if (!PyArg_ParseTuple(args, "O&", to_column, &column)) return NULL;
-    char types[BLOOMLINE_ARROW_MAX_FIELDS];
-    bloomline_key_type type;
-    Py_ssize_t count = 0;
-    if (column.schema->n_children > 1 &&
-        bloomline_arrow_key_type(column.schema, column.array, &type, NULL) == BLOOMLINE_OK &&
-        type == BLOOMLINE_KEY_TUPLE) {
-        for (; count < column.schema->n_children; count++) {
-            struct ArrowArray first = *column.array->children[count];
-            first.length = 1;
-            bloomline_arrow_key_type(column.schema->children[count], &first, &type, NULL);
-            types[count] = (char)(type == BLOOMLINE_KEY_FLOAT ? BLOOMLINE_KEY_INT : type);
-        }
-    }
-    return PyBytes_FromStringAndSize(types, count);
+    return status == BLOOMLINE_OK ? Py_BuildValue("is", (int)type, report.columns)
+                                  : raise_for_column(status, &report);
 }
 
 NATIVE(hash_column) {
     struct column column;
-    int type, for_lookup;
-    uint64_t seed, *hashes, *hashed;
-    if (!PyArg_ParseTuple(args, "O&iO&p", to_column, &column, &type, to_u64, &seed, &for_lookup))
-        return NULL;
+    bloomline_info rule;
+    unsigned flags;
+    uint64_t *hashes, *hashed;
+    if (!PyArg_ParseTuple(args, "O&O&I", to_column, &column, to_rule, &rule, &flags)) return NULL;
     PyObject *hash_bytes = new_words(column.rows, &hashes);
     PyObject *bitmap = hash_bytes ? new_words(BLOOMLINE_BITMAP_WORDS(column.rows), &hashed) : NULL;
     PyObject *result = NULL;
     if (bitmap) {
         bloomline_arrow_report report = BLOOMLINE_ARROW_REPORT_INIT;
         PyThreadState *thread = PyEval_SaveThread();
-        const bloomline_status status = bloomline_arrow_hash(
-            column.schema, column.array, (bloomline_key_type)type, seed,
-            for_lookup ? BLOOMLINE_ARROW_FOR_LOOKUP : 0, hashes, hashed, &report);
+        const bloomline_status status = bloomline_arrow_hash_for(&rule, column.schema, column.array,
+                                                                 flags, hashes, hashed, &report);
         PyEval_RestoreThread(thread);
         result = status == BLOOMLINE_OK
-                     ? Py_BuildValue("OnOn", hash_bytes, (Py_ssize_t)report.count, bitmap,
-                                     (Py_ssize_t)report.rounded)
+                     ? Py_BuildValue("OnOnN", hash_bytes, (Py_ssize_t)report.count, bitmap,
+                                     (Py_ssize_t)report.rounded, PyBool_FromLong(report.respell))
                      : raise_for_column(status, &report);
     }
     Py_XDECREF(hash_bytes);
@@ -278,4 +306,4 @@ PyObject *words_for_texts(const struct column *column, size_t word_count, text_c
 
 PyMethodDef array_functions[] = {
     LISTED(next_column), LISTED(lend),        LISTED(rows), LISTED(suggest_key_type),
-    LISTED(field_types), LISTED(hash_column), {0}};
+    LISTED(mark_uuids),  LISTED(hash_column), {0}};

@@ -7,27 +7,41 @@
 #include "support/vector.h"
 
 struct packing {
-    char format; /* Arrow's: 'n' until the first key, then 'l', 'U' or 'Z' */
+    const char *format; /* Arrow's; NULL until the first key */
     uint64_t *validity;
-    uint64_t *words; /* integers, or offsets into `data` */
+    uint64_t *words; /* integers, ticks, or offsets into `data` */
     struct blm_vector data;
     bool has_nulls;
 };
 
+static bool holds_texts(const struct packing *packing) {
+    return *packing->format == 'U' || *packing->format == 'Z';
+}
+
 static bool pack_text(struct packing *packing, PyObject *item, bool is_string) {
-    if (packing->format == 'l') return false;
-    if (packing->format != 'U') packing->format = is_string ? 'U' : 'Z';
+    if (packing->format && !holds_texts(packing)) return false;
+    if (is_string || !packing->format) packing->format = is_string ? "U" : "Z";
     Py_ssize_t size = is_string ? 0 : PyBytes_Size(item);
     const char *text = is_string ? PyUnicode_AsUTF8AndSize(item, &size) : PyBytes_AsString(item);
     return text && (blm_vector_append(&packing->data, text, (size_t)size) || PyErr_NoMemory());
 }
 
+static bool pack_word(struct packing *packing, const char *format, int64_t word, size_t row) {
+    if (!packing->format) packing->format = format;
+    packing->words[row] = (uint64_t)word;
+    return format && (packing->format == format || strcmp(packing->format, format) == 0);
+}
+
 static bool pack_integer(struct packing *packing, PyObject *item, size_t row) {
-    if (packing->format != 'n' && packing->format != 'l') return false;
     int overflow;
-    packing->format = 'l';
-    packing->words[row] = (uint64_t)PyLong_AsLongLongAndOverflow(item, &overflow);
-    return !overflow;
+    const int64_t value = PyLong_AsLongLongAndOverflow(item, &overflow);
+    return !overflow && pack_word(packing, "l", value, row);
+}
+
+static bool pack_time(struct packing *packing, PyObject *item, size_t row) {
+    int64_t ticks = 0;
+    const char *format = read_time(item, &ticks);
+    return pack_word(packing, format, ticks, row);
 }
 
 /* False for an item that Python must convert first, or with an exception. */
@@ -43,7 +57,7 @@ static bool pack_item(struct packing *packing, PyObject *item, size_t row) {
         blm_clear_bit(packing->validity, row);
         packing->has_nulls = true;
     } else {
-        packed = false;
+        packed = pack_time(packing, item, row);
     }
     packing->words[row + 1] = packing->data.size;
     return packed;
@@ -59,9 +73,9 @@ static PyObject *pack_items(struct packing *packing, PyObject *list, size_t rows
             return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     }
     if (!packing->has_nulls) validity = Py_None;
-    if (packing->format == 'n') return Py_BuildValue("C()", 'n');
-    if (packing->format == 'l') return Py_BuildValue("C(OO)", 'l', validity, words);
-    return Py_BuildValue("C(OOy#)", packing->format, validity, words, packing->data.data,
+    if (!packing->format) return Py_BuildValue("s()", "n");
+    if (!holds_texts(packing)) return Py_BuildValue("s(OO)", packing->format, validity, words);
+    return Py_BuildValue("s(OOy#)", packing->format, validity, words, packing->data.data,
                          (Py_ssize_t)packing->data.size);
 }
 
@@ -69,7 +83,7 @@ NATIVE(pack_list) {
     PyObject *list;
     if (!PyArg_ParseTuple(args, "O!", &PyList_Type, &list)) return NULL;
     const size_t rows = (size_t)PyList_Size(list);
-    struct packing packing = {.format = 'n'};
+    struct packing packing = {0};
     PyObject *validity = new_words(BLOOMLINE_BITMAP_WORDS(rows), &packing.validity);
     PyObject *words = validity ? new_words(rows + 1, &packing.words) : NULL;
     PyObject *result = words ? pack_items(&packing, list, rows, validity, words) : NULL;
@@ -112,4 +126,18 @@ NATIVE(view_padded) {
     return views;
 }
 
-PyMethodDef list_functions[] = {LISTED(pack_list), LISTED(view_padded), {0}};
+/* Whether the bytes have a control that text has no use for, and whether any is past ASCII. */
+NATIVE(survey_bytes) {
+    Py_buffer bytes;
+    if (!PyArg_ParseTuple(args, "y*", &bytes)) return NULL;
+    const uint8_t *next = bytes.buf;
+    uint8_t controls = 0, all = 0;
+    for (Py_ssize_t i = 0; i < bytes.len; i++) {
+        controls |= (uint8_t)(((uint8_t)(next[i] - 1) < 8) | ((uint8_t)(next[i] - 14) < 13));
+        all |= next[i];
+    }
+    PyBuffer_Release(&bytes);
+    return Py_BuildValue("NN", PyBool_FromLong(controls), PyBool_FromLong(all >> 7));
+}
+
+PyMethodDef list_functions[] = {LISTED(pack_list), LISTED(view_padded), LISTED(survey_bytes), {0}};

@@ -48,6 +48,22 @@ int to_options(PyObject *object, void *options) {
     return 1;
 }
 
+int to_rule(PyObject *object, void *info) {
+    bloomline_info made = BLOOMLINE_INFO_INIT;
+    int kind, type;
+    const char *columns;
+    if (!PyArg_ParseTuple(object, "iiO&s", &kind, &type, to_u64, &made.seed, &columns)) return 0;
+    made.kind = (bloomline_kind)kind;
+    made.key_type = (bloomline_key_type)type;
+    snprintf(made.columns, sizeof made.columns, "%s", columns);
+    *(bloomline_info *)info = made;
+    return 1;
+}
+
+bloomline_keys hashes_view(const bloomline_info *rule, const uint64_t *hashes, size_t count) {
+    return bloomline_keys_typed_hashes(hashes, rule->key_type, rule->seed, count);
+}
+
 PyObject *new_words(size_t count, uint64_t **words) {
     if (count > PY_SSIZE_T_MAX / sizeof **words) return PyErr_NoMemory();
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * sizeof **words));
@@ -80,7 +96,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bloomline._native",
                                      .m_methods = functions};
     PyMethodDef *const parts[] = {
-        array_functions,     list_functions, filter_functions,
+        array_functions,     list_functions, filter_functions, single_functions,
 #ifdef BLOOMLINE_HAS_NET
         blocklist_functions,
 #endif
@@ -91,7 +107,8 @@ PyMODINIT_FUNC PyInit__native(void) {
         redis_functions,
 #endif
     };
-    PyObject *module = PyModule_Create(&definition);
+    PyObject *module =
+        prepare_times() && prepare_single_keys() ? PyModule_Create(&definition) : NULL;
     if (module && PyModule_AddStringConstant(module, "version", bloomline_version()) < 0)
         Py_CLEAR(module);
     for (size_t i = 0; module && i < sizeof parts / sizeof(PyMethodDef *); i++)

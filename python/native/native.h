@@ -13,12 +13,19 @@
 
 #include "bloomline/arrow.h"
 
+/* From 3.12 on these take no reference, even for the interface of 3.11, which needs one. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+
 /* Defines a function of the module, whose arguments are the tuple `args`. */
 #define NATIVE(name) static PyObject *native_##name(PyObject *Py_UNUSED(module), PyObject *args)
 #define LISTED(name)                                                                               \
     { #name, native_##name, METH_VARARGS, NULL }
 
-extern PyMethodDef array_functions[], list_functions[], filter_functions[];
+extern PyMethodDef array_functions[], list_functions[], filter_functions[], single_functions[];
 extern PyMethodDef blocklist_functions[], parquet_functions[], redis_functions[];
 
 /* ---- Exceptions. Each returns NULL. ---- */
@@ -43,6 +50,25 @@ int to_column(PyObject *object, void *column);
 int to_u64(PyObject *object, void *number);
 /* From (kind, key type, seed, window). */
 int to_options(PyObject *object, void *options);
+/* From a Rule, into a bloomline_info. */
+int to_rule(PyObject *object, void *info);
+
+/* Hashes that were made by that rule. */
+bloomline_keys hashes_view(const bloomline_info *rule, const uint64_t *hashes, size_t count);
+
+/* ---- Single values ---- */
+
+/* Both run once, when the module is imported. */
+bool prepare_times(void);
+bool prepare_single_keys(void);
+
+bool is_datetime(PyObject *object);
+bool has_zone(PyObject *datetime);
+/* The Arrow format of the ticks, or NULL unless the object is exactly a date or a datetime. */
+const char *read_time(PyObject *object, int64_t *ticks);
+
+/* The metadata of a schema whose strings are UUIDs. */
+extern const char uuid_text_metadata[];
 
 /* ---- Results ---- */
 
@@ -69,6 +95,7 @@ int to_filter(PyObject *object, void *shared);
 /* Takes over the filter, or raises the status. */
 PyObject *wrap_filter(bloomline_status status, bloomline_filter *filter, const char *path);
 
+PyObject *info_tuple(const bloomline_info *info);
 PyObject *fill_tuple(const bloomline_fill *fill);
 
 enum action { CONTAINS, ADD, TEST_AND_ADD, REMOVE }; /* as in _keys.py */
@@ -76,9 +103,10 @@ enum action { CONTAINS, ADD, TEST_AND_ADD, REMOVE }; /* as in _keys.py */
 /* A filter may be used only between begin_* and end_use, which also let go of the GIL. So no thread
  * waits for one of the two locks while it holds the other. */
 struct use {
-    struct shared_filter *shared;
+    struct shared_filter *shared, *other;
     bloomline_filter *filter;
     PyThreadState *thread;
+    bool writes;
 };
 
 struct use begin_reading(struct shared_filter *shared);

@@ -58,8 +58,11 @@ NATIVE(redis_describe) {
     const bloomline_status status = bloomline_redis_describe(redis, &info);
     PyEval_RestoreThread(thread);
     if (status != BLOOMLINE_OK) return raise_for(redis, status);
-    return Py_BuildValue("iikdkkks", (int)BLOOMLINE_BLOCKED, (int)info.key_type, info.capacity,
-                         info.fpr, info.seed, info.bytes, 0UL, "");
+    return info_tuple(&(bloomline_info){.key_type = info.key_type,
+                                        .capacity = info.capacity,
+                                        .fpr = info.fpr,
+                                        .seed = info.seed,
+                                        .bytes = info.bytes});
 }
 
 NATIVE(redis_estimate) {

@@ -16,6 +16,7 @@ struct call {
                             size_t *done);
     uint64_t *bitmap; /* or NULL */
     uint64_t *list;   /* of indexes or hashes */
+    bool records;     /* the filter is to record this column's letters */
 };
 
 /* ---- Beginning and ending ---- */
@@ -26,20 +27,36 @@ static bloomline_status begin(struct call *call, const struct ArrowSchema *schem
     call->report = (bloomline_arrow_report)BLOOMLINE_ARROW_REPORT_INIT;
     call->rule = (struct blm_arrow_rule){0};
     call->bitmap = call->list = NULL;
+    call->records = false;
     const bloomline_status status = blm_arrow_open(&call->column, schema, array, &call->report);
     if (status != BLOOMLINE_OK) return status;
     if (report && !blm_struct_size_is_sane(report->struct_size)) return BLOOMLINE_ERROR_ARGUMENT;
     return has_outputs || call->column.length == 0 ? BLOOMLINE_OK : BLOOMLINE_ERROR_ARGUMENT;
 }
 
+static bloomline_status follow(struct call *call, const bloomline_info *info) {
+    struct blm_arrow_rule *rule = &call->rule;
+    rule->kind = info->kind;
+    rule->type = info->key_type;
+    rule->seed = info->seed;
+    memcpy(rule->columns, info->columns, BLOOMLINE_MAX_COLUMNS_TEXT);
+    bloomline_status status = blm_arrow_check_type(&call->column, rule->type, &call->report);
+    if (status == BLOOMLINE_OK) status = blm_arrow_check_columns(rule->columns, &call->report);
+    call->report.respell =
+        status == BLOOMLINE_OK && blm_arrow_has_two_spellings(&call->column, rule);
+    return status;
+}
+
+/* The first keys of a filter decide its columns. One that has keys and no record never gets one. */
 static bloomline_status follow_filter(struct call *call, const bloomline_filter *filter) {
     bloomline_info info = BLOOMLINE_INFO_INIT;
     const bloomline_status status = bloomline_describe(filter, &info);
     if (status != BLOOMLINE_OK) return status;
     call->read = filter;
-    call->rule.type = info.key_type;
-    call->rule.seed = info.seed;
-    return blm_arrow_check_type(&call->column, info.key_type, &call->report);
+    call->records = call->records && !*info.columns && *call->report.columns &&
+                    !(info.flags & BLOOMLINE_CONCURRENT) && bloomline_is_empty(filter);
+    if (call->records) memcpy(info.columns, call->report.columns, sizeof info.columns);
+    return follow(call, &info);
 }
 
 static bloomline_status end(struct call *call, bloomline_status status,
@@ -50,6 +67,11 @@ static bloomline_status end(struct call *call, bloomline_status status,
     return status;
 }
 
+static void answer_in(struct call *call, uint64_t *bitmap) {
+    call->bitmap = bitmap;
+    if (bitmap) blm_bitmap_clear(bitmap, call->column.length);
+}
+
 /* ---- Going through a column ---- */
 
 /* Whether the core can take the whole column as one view, with no row that it would refuse. */
@@ -58,6 +80,7 @@ static bool goes_whole(const struct call *call) {
     if (call->column.field_count != 1 || !blm_arrow_is_in_place(field)) return false;
     if (field->type.layout == BLM_ARROW_NUMBERS)
         return call->rule.type == BLOOMLINE_KEY_INT && !blm_arrow_is_float(&field->type);
+    if (call->report.respell || call->rule.type == BLOOMLINE_KEY_UUID) return false;
     return call->rule.type != BLOOMLINE_KEY_HEX || field->type.layout == BLM_ARROW_FIXED;
 }
 
@@ -107,24 +130,36 @@ static void copy_present(const struct blm_arrow_chunk *chunk, uint64_t *bitmap) 
 
 /* ---- Looking up ---- */
 
-/* Probing the nulls too is quicker than leaving them out. */
+/* Probing the nulls too is quicker than leaving them out. It adds to the answers that are there. */
 static bloomline_status look_up_chunk(struct call *call, struct blm_arrow_hasher *hasher) {
     const struct blm_arrow_chunk *chunk = &hasher->chunk;
+    uint64_t hits[BLM_ARROW_CHUNK_WORDS];
     uint64_t *answers = call->bitmap + chunk->first / 64;
-    bloomline_contains_batch(call->read, first_hashes(hasher, chunk->count), answers);
+    bloomline_contains_batch(call->read, first_hashes(hasher, chunk->count), hits);
     for (size_t i = 0; i < BLOOMLINE_BITMAP_WORDS(chunk->count); i++)
-        answers[i] &= chunk->present[i];
+        answers[i] |= hits[i] & chunk->present[i];
     call->report.count += blm_bitmap_count(answers, chunk->count);
     return BLOOMLINE_OK;
 }
 
+/* A filter of plain strings and binaries may hold a UUID as either. */
+static bloomline_status look_up_respelt(struct call *call) {
+    if (!call->report.respell) return BLOOMLINE_OK;
+    call->rule.respells = true;
+    call->report.rows = call->report.count = call->report.rounded = 0;
+    return each_chunk(call, look_up_chunk);
+}
+
 static bloomline_status look_up(struct call *call, const bloomline_filter *filter,
                                 uint64_t *bitmap) {
-    const bloomline_status status = follow_filter(call, filter);
+    bloomline_status status = follow_filter(call, filter);
     if (status != BLOOMLINE_OK) return status;
     call->rule.skips_fractions = true;
-    call->bitmap = bitmap;
-    if (!goes_whole(call)) return each_chunk(call, look_up_chunk);
+    if (!goes_whole(call)) {
+        answer_in(call, bitmap);
+        status = each_chunk(call, look_up_chunk);
+        return status == BLOOMLINE_OK ? look_up_respelt(call) : status;
+    }
 
     const size_t length = call->report.rows = call->column.length;
     call->report.count = bloomline_contains_batch(filter, whole_column(call), bitmap);
@@ -206,11 +241,13 @@ static bloomline_status write_chunk(struct call *call, struct blm_arrow_hasher *
         call->act(call, first_hashes(hasher, done), call->bitmap ? answers : NULL, &done);
     if (call->bitmap || status != BLOOMLINE_OK)
         spread_answers(&hasher->chunk, answers, done, call->bitmap);
+    if (call->records && done) bloomline_set_columns(call->written, call->rule.columns);
     call->report.count += done;
     return status;
 }
 
 static bloomline_status write_column(struct call *call, bloomline_filter *filter) {
+    call->records = call->act == add_keys;
     const bloomline_status status = follow_filter(call, filter);
     if (status != BLOOMLINE_OK) return status;
     call->written = filter;
@@ -220,11 +257,6 @@ static bloomline_status write_column(struct call *call, bloomline_filter *filter
     const bloomline_status acted = call->act(call, whole_column(call), call->bitmap, &done);
     call->report.rows = call->report.count = done;
     return acted;
-}
-
-static void answer_in(struct call *call, uint64_t *bitmap) {
-    call->bitmap = bitmap;
-    if (bitmap) blm_bitmap_clear(bitmap, call->column.length);
 }
 
 bloomline_status bloomline_arrow_add(bloomline_filter *filter, const struct ArrowSchema *schema,
@@ -246,6 +278,7 @@ bloomline_status bloomline_arrow_test_and_add(bloomline_filter *filter,
     call.act = add_keys;
     answer_in(&call, bitmap);
     if (status == BLOOMLINE_OK) status = write_column(&call, filter);
+    if (status == BLOOMLINE_OK) status = look_up_respelt(&call);
     if (bitmap) {
         if (status != BLOOMLINE_OK)
             blm_bitmap_set_from(bitmap, call.report.rows, call.column.length);
@@ -275,19 +308,40 @@ static bloomline_status list_hashes(struct call *call, struct blm_arrow_hasher *
     return BLOOMLINE_OK;
 }
 
+static bloomline_status hash_column(const bloomline_info *filter, const struct ArrowSchema *schema,
+                                    const struct ArrowArray *array, uint32_t flags,
+                                    uint64_t *hashes, uint64_t *hashed,
+                                    bloomline_arrow_report *report) {
+    struct call call;
+    bloomline_status status = begin(&call, schema, array, hashes && report, report);
+    call.rule.skips_fractions = flags & BLOOMLINE_ARROW_FOR_LOOKUP;
+    call.rule.respells = flags & BLOOMLINE_ARROW_RESPELT;
+    call.list = hashes;
+    answer_in(&call, hashed);
+    if (flags & ~(BLOOMLINE_ARROW_FOR_LOOKUP | BLOOMLINE_ARROW_RESPELT) || !filter)
+        status = BLOOMLINE_ERROR_ARGUMENT;
+    if (status == BLOOMLINE_OK) status = follow(&call, filter);
+    if (status == BLOOMLINE_OK) status = each_chunk(&call, list_hashes);
+    return end(&call, status, report);
+}
+
+bloomline_status bloomline_arrow_hash_for(const bloomline_info *filter,
+                                          const struct ArrowSchema *schema,
+                                          const struct ArrowArray *array, uint32_t flags,
+                                          uint64_t *hashes, uint64_t *hashed,
+                                          bloomline_arrow_report *report) {
+    bloomline_info info;
+    const bool is_good =
+        filter && blm_struct_read(&info, sizeof info, filter) && bloomline_kind_name(info.kind);
+    return hash_column(is_good ? &info : NULL, schema, array, flags, hashes, hashed, report);
+}
+
 bloomline_status bloomline_arrow_hash(const struct ArrowSchema *schema,
                                       const struct ArrowArray *array, bloomline_key_type type,
                                       uint64_t seed, uint32_t flags, uint64_t *hashes,
                                       uint64_t *hashed, bloomline_arrow_report *report) {
-    struct call call;
-    bloomline_status status = begin(&call, schema, array, hashes && report, report);
-    call.rule = (struct blm_arrow_rule){type, seed, flags & BLOOMLINE_ARROW_FOR_LOOKUP};
-    call.list = hashes;
-    answer_in(&call, hashed);
-    if (flags & ~BLOOMLINE_ARROW_FOR_LOOKUP) status = BLOOMLINE_ERROR_ARGUMENT;
-    if (status == BLOOMLINE_OK) status = blm_arrow_check_type(&call.column, type, &call.report);
-    if (status == BLOOMLINE_OK) status = each_chunk(&call, list_hashes);
-    return end(&call, status, report);
+    const bloomline_info filter = {.key_type = type, .seed = seed};
+    return hash_column(&filter, schema, array, flags, hashes, hashed, report);
 }
 
 static bloomline_status list_texts(struct call *call, const void **texts, size_t *sizes) {
@@ -327,16 +381,32 @@ static bloomline_status count_keys(struct call *call, struct blm_arrow_hasher *h
     return BLOOMLINE_OK;
 }
 
-/* The schema decides, but for floats, which are tried as INT. */
+static bloomline_status find_a_key(struct call *call, struct blm_arrow_hasher *hasher) {
+    count_keys(call, hasher);
+    if (call->report.count) call->column.length = 0; /* which ends the walk */
+    return BLOOMLINE_OK;
+}
+
+/* The schema decides, but for floats and whole decimals, which are tried as INT. */
 static bloomline_status suggest_type(struct call *call, bloomline_key_type *type) {
     *type = call->rule.type = blm_arrow_family(&call->column);
-    if (*type != BLOOMLINE_KEY_INT || !blm_arrow_is_float(&call->column.fields->type))
+    if (*type == BLOOMLINE_KEY_UNTYPED) return BLOOMLINE_OK;
+    const struct blm_arrow_type *first = &call->column.fields->type;
+    if (*type == BLOOMLINE_KEY_TEXT && first->uuid) *type = BLOOMLINE_KEY_UUID;
+    if (*type == BLOOMLINE_KEY_INT && first->scale > 0)
+        *type = call->rule.type = BLOOMLINE_KEY_FLOAT;
+    const bool is_tried = *type == BLOOMLINE_KEY_INT &&
+                          (blm_arrow_is_float(first) || first->layout == BLM_ARROW_DECIMALS);
+    const bloomline_status status = each_chunk(call, is_tried ? count_keys : find_a_key);
+    if (status == BLOOMLINE_ERROR_KEY_TYPE) {
+        *type = BLOOMLINE_KEY_FLOAT;
         return BLOOMLINE_OK;
-    const bloomline_status status = each_chunk(call, count_keys);
-    if (call->report.count == 0) *type = BLOOMLINE_KEY_UNTYPED;
-    if (status != BLOOMLINE_ERROR_KEY_TYPE) return status;
-    *type = BLOOMLINE_KEY_FLOAT;
-    return BLOOMLINE_OK;
+    }
+    if (call->report.count == 0) {
+        *type = BLOOMLINE_KEY_UNTYPED;
+        *call->report.columns = 0;
+    }
+    return status;
 }
 
 bloomline_status bloomline_arrow_key_type(const struct ArrowSchema *schema,
@@ -346,6 +416,9 @@ bloomline_status bloomline_arrow_key_type(const struct ArrowSchema *schema,
     bloomline_status status = begin(&call, schema, array, true, report);
     if (status == BLOOMLINE_OK)
         status = type ? suggest_type(&call, type) : BLOOMLINE_ERROR_ARGUMENT;
-    if (status == BLOOMLINE_OK) call.report = (bloomline_arrow_report)BLOOMLINE_ARROW_REPORT_INIT;
+    if (status == BLOOMLINE_OK) {
+        call.report.rows = call.report.count = call.report.rounded = 0;
+        call.report.reason = "";
+    }
     return end(&call, status, report);
 }

@@ -3,9 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "keys/tuple.h"
+
+_Static_assert(BLOOMLINE_ARROW_MAX_FIELDS == BLM_MOST_FIELDS, "two limits on a tuple");
+
 #define SECOND UINT64_C(1000000000)
 
-/* A format that ends in a colon goes on with a time zone, which does not change the instant. */
+/* A format that ends in a colon goes on with a time zone, if it has one. */
 static const struct {
     const char *format;
     struct blm_arrow_type type;
@@ -33,6 +37,7 @@ static const struct {
     {"tsm:", {.layout = BLM_ARROW_TIMES, .width = 8, .nanoseconds = 1000000}},
     {"tsu:", {.layout = BLM_ARROW_TIMES, .width = 8, .nanoseconds = 1000}},
     {"tsn:", {.layout = BLM_ARROW_TIMES, .width = 8, .nanoseconds = 1}},
+    {"_pli128", {.layout = BLM_ARROW_DECIMALS, .width = 16}}, /* Polars' Int128 */
     {"b", {.layout = BLM_ARROW_BOOLEANS, .width = 1}},
     {"n", {.layout = BLM_ARROW_NULLS}},
 };
@@ -40,9 +45,11 @@ static const struct {
 static bool parse_known(const char *format, struct blm_arrow_type *type) {
     for (size_t i = 0; i < sizeof known_formats / sizeof *known_formats; i++) {
         const char *known = known_formats[i].format;
+        if (*known != *format) continue;
         const size_t size = strlen(known);
         if (strncmp(format, known, known[size - 1] == ':' ? size : size + 1) != 0) continue;
         *type = known_formats[i].type;
+        type->zoned = format[size];
         return true;
     }
     return false;
@@ -58,15 +65,37 @@ static bool parse_fixed(const char *format, struct blm_arrow_type *type) {
     return end != format + 2 && !*end && width >= 0 && width <= INT32_MAX;
 }
 
-/* "d:PRECISION,0" or "d:PRECISION,0,BITS" */
-static bool parse_whole_decimal(const char *format, struct blm_arrow_type *type) {
-    const char *scale = strchr(format, ',');
-    if (strncmp(format, "d:", 2) != 0 || !scale) return false;
-    if (strcmp(scale, ",0,32") == 0) return parse_known("i", type);
-    if (strcmp(scale, ",0,64") == 0) return parse_known("l", type);
-    const bool widest = strcmp(scale, ",0,256") == 0;
-    *type = (struct blm_arrow_type){.layout = BLM_ARROW_DECIMALS, .width = widest ? 32 : 16};
-    return widest || strcmp(scale, ",0") == 0 || strcmp(scale, ",0,128") == 0;
+/* "d:PRECISION,SCALE" or "d:PRECISION,SCALE,BITS" */
+static bool parse_decimal(const char *format, struct blm_arrow_type *type) {
+    const char *comma = strchr(format, ',');
+    if (strncmp(format, "d:", 2) != 0 || !comma) return false;
+    char *end;
+    const long scale = strtol(comma + 1, &end, 10);
+    if (end == comma + 1 || scale < INT32_MIN || scale > INT32_MAX) return false;
+    const long bits = *end == ',' ? strtol(end + 1, &end, 10) : 128;
+    if (*end || (bits != 32 && bits != 64 && bits != 128 && bits != 256)) return false;
+    if (scale == 0 && bits <= 64) return parse_known(bits == 32 ? "i" : "l", type);
+    *type = (struct blm_arrow_type){
+        .layout = BLM_ARROW_DECIMALS, .width = (size_t)bits / 8, .scale = (int32_t)scale};
+    return true;
+}
+
+/* Metadata is a count of pairs, and then each key and value after its size. */
+static bool take_text(const char **metadata, const char *wanted) {
+    const size_t size = blm_load32(*metadata);
+    const char *text = *metadata + 4;
+    *metadata = text + size;
+    return size == strlen(wanted) && memcmp(text, wanted, size) == 0;
+}
+
+static bool is_extension(const struct ArrowSchema *schema, const char *name) {
+    if (!schema->metadata) return false;
+    const char *next = schema->metadata + 4;
+    for (int32_t pairs = (int32_t)blm_load32(schema->metadata); pairs > 0; pairs--) {
+        const bool names = take_text(&next, "ARROW:extension:name");
+        if (take_text(&next, name) && names) return true;
+    }
+    return false;
 }
 
 static bloomline_status malformed(bloomline_arrow_report *report) {
@@ -93,11 +122,13 @@ static bloomline_status open_values(struct blm_arrow_type *type, const struct Ar
                                     bloomline_arrow_report *report) {
     if (!is_alive(schema, array)) return malformed(report);
     const char *format = schema->format;
-    if (schema->dictionary || !(parse_known(format, type) || parse_fixed(format, type) ||
-                                parse_whole_decimal(format, type)))
+    if (schema->dictionary ||
+        !(parse_known(format, type) || parse_fixed(format, type) || parse_decimal(format, type)))
         return blm_arrow_fail(report, BLOOMLINE_ERROR_UNSUPPORTED,
                               "keys must be numbers, strings, binaries, dates, timestamps, or a "
                               "flat struct of those; cast the column to one of them");
+    type->uuid = type->layout >= BLM_ARROW_FIXED &&
+                 is_extension(schema, type->binary ? "arrow.uuid" : BLOOMLINE_ARROW_UUID_TEXT);
     return has_buffers(array, type) ? BLOOMLINE_OK : malformed(report);
 }
 
@@ -134,6 +165,24 @@ static bloomline_status open_struct(struct blm_arrow_column *column,
     return status;
 }
 
+char blm_arrow_field_letter(const struct blm_arrow_field *field) {
+    const struct blm_arrow_type *type = &field->type;
+    if (type->layout == BLM_ARROW_NULLS) return 0;
+    if (type->layout == BLM_ARROW_TIMES)
+        return type->zoned ? BLM_COLUMN_ZONED_TIME : BLM_COLUMN_TIME;
+    if (type->layout < BLM_ARROW_FIXED) return BLM_COLUMN_NUMBER;
+    return type->uuid ? BLM_COLUMN_UUID : BLM_COLUMN_TEXT;
+}
+
+/* Only times and tuples need more than their key type to tell them apart. */
+static void describe_columns(const struct blm_arrow_column *column, char *letters) {
+    const bloomline_key_type family = blm_arrow_family(column);
+    if (family != BLOOMLINE_KEY_TIME && family != BLOOMLINE_KEY_TUPLE) return;
+    for (size_t i = 0; i < column->field_count; i++)
+        letters[i] = blm_arrow_field_letter(&column->fields[i]);
+    if (strlen(letters) < column->field_count) memset(letters, 0, column->field_count);
+}
+
 bloomline_status blm_arrow_open(struct blm_arrow_column *column, const struct ArrowSchema *schema,
                                 const struct ArrowArray *array, bloomline_arrow_report *report) {
     column->array = array;
@@ -141,9 +190,13 @@ bloomline_status blm_arrow_open(struct blm_arrow_column *column, const struct Ar
     column->field_count = 0;
     if (!is_alive(schema, array)) return malformed(report);
     if (column->length == 0) return BLOOMLINE_OK;
-    if (strcmp(schema->format, "+s") == 0) return open_struct(column, schema, report);
     column->field_count = 1;
-    return open_field(column->fields, schema, array, 0, column->length, report);
+    const bloomline_status status =
+        strcmp(schema->format, "+s") == 0
+            ? open_struct(column, schema, report)
+            : open_field(column->fields, schema, array, 0, column->length, report);
+    if (status == BLOOMLINE_OK) describe_columns(column, report->columns);
+    return status;
 }
 
 bloomline_key_type blm_arrow_field_family(const struct blm_arrow_field *field) {
@@ -158,7 +211,8 @@ bloomline_key_type blm_arrow_family(const struct blm_arrow_column *column) {
 }
 
 static bloomline_key_type family_taken_by(bloomline_key_type type) {
-    if (type == BLOOMLINE_KEY_UNTYPED || type == BLOOMLINE_KEY_NOCASE || type == BLOOMLINE_KEY_HEX)
+    if (type == BLOOMLINE_KEY_UNTYPED || type == BLOOMLINE_KEY_NOCASE ||
+        type == BLOOMLINE_KEY_HEX || type == BLOOMLINE_KEY_UUID)
         return BLOOMLINE_KEY_TEXT;
     return type == BLOOMLINE_KEY_FLOAT ? BLOOMLINE_KEY_INT : type;
 }
@@ -175,4 +229,12 @@ bloomline_status blm_arrow_check_type(const struct blm_arrow_column *column,
     const bloomline_key_type family = blm_arrow_family(column);
     if (family == BLOOMLINE_KEY_UNTYPED || family == family_taken_by(type)) return BLOOMLINE_OK;
     return blm_arrow_fail(report, BLOOMLINE_ERROR_MISMATCH, holds[family]);
+}
+
+bloomline_status blm_arrow_check_columns(const char *recorded, bloomline_arrow_report *report) {
+    const char *given = report->columns;
+    if (!*given || blm_columns_take(recorded, given)) return BLOOMLINE_OK;
+    return blm_arrow_fail(report, BLOOMLINE_ERROR_MISMATCH,
+                          given[1] ? "the columns differ from the filter's in number or type"
+                                   : "times with a zone and times without one do not compare");
 }

@@ -9,7 +9,7 @@ enum blm_arrow_layout {
     BLM_ARROW_NULLS,
     BLM_ARROW_NUMBERS,
     BLM_ARROW_BOOLEANS,
-    BLM_ARROW_DECIMALS, /* of 128 bits or more; narrower ones are plain numbers */
+    BLM_ARROW_DECIMALS, /* but for whole ones of up to 64 bits, which are plain numbers */
     BLM_ARROW_TIMES,
     BLM_ARROW_FIXED, /* this and the rest hold bytes */
     BLM_ARROW_OFFSETS,
@@ -21,7 +21,10 @@ struct blm_arrow_type {
     size_t width; /* of a value, an offset or a view */
     bloomline_number number;
     uint64_t nanoseconds; /* in a unit of time */
+    int32_t scale;        /* of a decimal */
     bool binary;
+    bool uuid;
+    bool zoned;
 };
 
 struct blm_arrow_field {
@@ -58,6 +61,12 @@ bloomline_key_type blm_arrow_field_family(const struct blm_arrow_field *field);
 /* Whether a filter of this key type takes the column. */
 bloomline_status blm_arrow_check_type(const struct blm_arrow_column *column,
                                       bloomline_key_type type, bloomline_arrow_report *report);
+
+/* The field's letter in bloomline_info.columns, or 0 if it is of the null type. */
+char blm_arrow_field_letter(const struct blm_arrow_field *field);
+
+/* Whether a filter that records these columns takes the one that the report describes. */
+bloomline_status blm_arrow_check_columns(const char *recorded, bloomline_arrow_report *report);
 
 static inline bool blm_arrow_is_dictionary(const struct blm_arrow_field *field) {
     return field->rows != field->values;

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
+#include "keys/letters.h"
+#include "keys/tuple.h"
 #include "support/bitmap.h"
-
-/* A field of a tuple is a tag and a hash. */
-enum { TAGGED_SIZE = 9 };
 
 /* ---- One field ---- */
 
@@ -52,12 +51,33 @@ static size_t count_rounded(const struct blm_arrow_chunk *chunk, size_t width) {
     return rounded;
 }
 
-static bloomline_key_type type_of_field(bloomline_key_type type,
-                                        const struct blm_arrow_field *field) {
-    if (blm_arrow_field_family(field) == BLOOMLINE_KEY_TEXT)
-        return type == BLOOMLINE_KEY_TUPLE ? BLOOMLINE_KEY_TEXT : type;
-    return blm_arrow_is_float(&field->type) && type != BLOOMLINE_KEY_INT ? BLOOMLINE_KEY_FLOAT
-                                                                         : BLOOMLINE_KEY_INT;
+/* The key type that gives field `index` its own hash. */
+static bloomline_key_type type_of_field(const struct blm_arrow_column *column, size_t index,
+                                        const struct blm_arrow_rule *rule) {
+    const struct blm_arrow_field *field = &column->fields[index];
+    if (blm_arrow_field_family(field) != BLOOMLINE_KEY_TEXT)
+        return blm_arrow_is_float(&field->type) && rule->type != BLOOMLINE_KEY_INT
+                   ? BLOOMLINE_KEY_FLOAT
+                   : BLOOMLINE_KEY_INT;
+    if (rule->type == BLOOMLINE_KEY_TUPLE) return blm_text_field_type(rule->columns, index);
+    return rule->type == BLOOMLINE_KEY_HEX && field->type.uuid ? BLOOMLINE_KEY_UUID : rule->type;
+}
+
+bool blm_arrow_has_two_spellings(const struct blm_arrow_column *column,
+                                 const struct blm_arrow_rule *rule) {
+    for (size_t i = 0; i < column->field_count; i++)
+        if (column->fields[i].type.uuid && type_of_field(column, i, rule) != BLOOMLINE_KEY_UUID)
+            return true;
+    return false;
+}
+
+/* A whole decimal that is too long is taken for a mistake, even in a lookup. */
+static void sift_decimals(struct blm_arrow_hasher *hasher, int32_t scale, uint64_t *misfits) {
+    struct blm_arrow_chunk *chunk = &hasher->chunk;
+    for (size_t i = 0; i < BLOOMLINE_BITMAP_WORDS(chunk->count); i++) {
+        misfits[i] = chunk->not_integers[i];
+        if (scale > 0 && hasher->rule.skips_fractions) chunk->present[i] &= ~misfits[i];
+    }
 }
 
 /* Digits that arrive as a binary column, if taken for digests, would all be absent. */
@@ -76,17 +96,21 @@ static bloomline_status stop_at_misfit(struct blm_arrow_chunk *chunk, const uint
     size_t row = 0;
     while (!blm_bit(misfits, row)) row++;
     blm_arrow_cut(chunk, row);
-    return blm_arrow_fail(report, BLOOMLINE_ERROR_KEY_TYPE,
-                          type == BLOOMLINE_KEY_HEX
-                              ? "the string is not pairs of hex digits"
-                              : "the float is not a whole number of up to 64 bits");
+    const char *reason = "the number is not a whole one of up to 64 bits";
+    if (type == BLOOMLINE_KEY_HEX) reason = "the string is not pairs of hex digits";
+    if (type == BLOOMLINE_KEY_UUID) reason = "the key is neither a UUID's text nor its 16 bytes";
+    return blm_arrow_fail(report, BLOOMLINE_ERROR_KEY_TYPE, reason);
 }
 
-static bloomline_status hash_field(struct blm_arrow_hasher *hasher,
-                                   const struct blm_arrow_field *field,
+static bloomline_status hash_field(struct blm_arrow_hasher *hasher, size_t index,
                                    bloomline_arrow_report *report) {
     struct blm_arrow_chunk *chunk = &hasher->chunk;
-    const bloomline_status status = blm_arrow_read_keys(chunk, field, report);
+    const struct blm_arrow_field *field = &hasher->column->fields[index];
+    const bloomline_key_type type = type_of_field(hasher->column, index, &hasher->rule);
+    const bloomline_status status =
+        hasher->rule.respells && field->type.uuid && type != BLOOMLINE_KEY_UUID
+            ? blm_arrow_read_respelt(chunk, field, hasher->respelt, report)
+            : blm_arrow_read_keys(chunk, field, report);
     if (looks_like_digits(hasher)) {
         blm_arrow_cut(chunk, 0);
         return blm_arrow_fail(report, BLOOMLINE_ERROR_MISMATCH,
@@ -94,7 +118,6 @@ static bloomline_status hash_field(struct blm_arrow_hasher *hasher,
                               "for; give digits as strings, and raw bytes as fixed-size binary");
     }
 
-    const bloomline_key_type type = type_of_field(hasher->rule.type, field);
     const bloomline_keys keys =
         field->type.binary ? bloomline_keys_binary(chunk->keys) : chunk->keys;
     uint64_t misfits[BLM_ARROW_CHUNK_WORDS];
@@ -108,31 +131,23 @@ static bloomline_status hash_field(struct blm_arrow_hasher *hasher,
         if (hasher->rule.type != BLOOMLINE_KEY_FLOAT)
             report->rounded += count_rounded(chunk, field->type.width);
     }
+    if (field->type.layout == BLM_ARROW_DECIMALS && hasher->rule.type == BLOOMLINE_KEY_INT)
+        sift_decimals(hasher, field->type.scale, misfits);
     return any_misfit(chunk, misfits) ? stop_at_misfit(chunk, misfits, type, report) : status;
 }
 
 /* ---- Tuples ---- */
 
-static unsigned char tag_of(const struct blm_arrow_field *field) {
-    const bloomline_key_type family = blm_arrow_field_family(field);
-    if (family == BLOOMLINE_KEY_TEXT) return 's';
-    return family == BLOOMLINE_KEY_TIME ? 't' : 'n';
-}
-
 static bloomline_status hash_tuples(struct blm_arrow_hasher *hasher,
                                     bloomline_arrow_report *report) {
     const struct blm_arrow_column *column = hasher->column;
-    const size_t size = column->field_count * TAGGED_SIZE;
+    const size_t size = column->field_count * BLM_FIELD_SIZE;
     bloomline_status status = BLOOMLINE_OK;
     for (size_t f = 0; f < column->field_count; f++) {
-        const bloomline_status hashed = hash_field(hasher, &column->fields[f], report);
+        const bloomline_status hashed = hash_field(hasher, f, report);
         if (hashed != BLOOMLINE_OK) status = hashed;
-        const unsigned char tag = tag_of(&column->fields[f]);
-        unsigned char *to = hasher->tuples + f * TAGGED_SIZE;
-        for (size_t i = 0, count = hasher->chunk.count; i < count; i++) {
-            to[i * size] = tag;
-            blm_store64(to + i * size + 1, hasher->hashes[i]);
-        }
+        blm_put_field(hasher->tuples, size, f, blm_arrow_field_letter(&column->fields[f]),
+                      hasher->hashes, hasher->chunk.count);
     }
     bloomline_hash_batch(bloomline_keys_fixed(hasher->tuples, size, size, hasher->chunk.count),
                          hasher->rule.seed, hasher->hashes);
@@ -142,12 +157,14 @@ static bloomline_status hash_tuples(struct blm_arrow_hasher *hasher,
 struct blm_arrow_hasher *blm_arrow_new_hasher(const struct blm_arrow_column *column,
                                               struct blm_arrow_rule rule) {
     const size_t rows = blm_min(BLM_ARROW_CHUNK, column->length);
-    const size_t tuple_size = column->field_count > 1 ? column->field_count * TAGGED_SIZE : 0;
-    struct blm_arrow_hasher *hasher = malloc(sizeof *hasher + rows * tuple_size);
+    const size_t tuple_size = column->field_count > 1 ? column->field_count * BLM_FIELD_SIZE : 0;
+    const size_t row_size = tuple_size + (rule.respells ? BLM_UUID_TEXT_SIZE : 0);
+    struct blm_arrow_hasher *hasher = malloc(sizeof *hasher + rows * row_size);
     if (!hasher) return NULL;
     const struct blm_arrow_type *type = &column->fields->type;
     hasher->column = column;
     hasher->rule = rule;
+    hasher->respelt = hasher->tuples + rows * tuple_size;
     hasher->may_be_digits =
         rule.type == BLOOMLINE_KEY_HEX && type->binary && type->layout != BLM_ARROW_FIXED;
     return hasher;
@@ -157,6 +174,5 @@ bloomline_status blm_arrow_hash_chunk(struct blm_arrow_hasher *hasher, size_t fi
                                       bloomline_arrow_report *report) {
     const struct blm_arrow_column *column = hasher->column;
     blm_arrow_seek(&hasher->chunk, column, first);
-    return column->field_count > 1 ? hash_tuples(hasher, report)
-                                   : hash_field(hasher, column->fields, report);
+    return column->field_count > 1 ? hash_tuples(hasher, report) : hash_field(hasher, 0, report);
 }

@@ -6,10 +6,17 @@
 #include "arrow/reader.h"
 
 struct blm_arrow_rule {
+    bloomline_kind kind;
     bloomline_key_type type;
     uint64_t seed;
-    bool skips_fractions; /* a float that is no INT is left out, and is not an error */
+    char columns[BLOOMLINE_MAX_COLUMNS_TEXT + 1];
+    bool skips_fractions; /* a fraction is left out of INT, and is not an error */
+    bool respells;        /* see BLOOMLINE_ARROW_RESPELT */
 };
+
+/* Whether the column has UUIDs where the rule has plain strings and binaries. */
+bool blm_arrow_has_two_spellings(const struct blm_arrow_column *column,
+                                 const struct blm_arrow_rule *rule);
 
 struct blm_arrow_hasher {
     const struct blm_arrow_column *column;
@@ -17,7 +24,8 @@ struct blm_arrow_hasher {
     bool may_be_digits; /* the column is binary, yet has shown no byte that is not a hex digit */
     struct blm_arrow_chunk chunk;
     uint64_t hashes[BLM_ARROW_CHUNK]; /* of the chunk's rows; meaningless where none is present */
-    unsigned char tuples[];
+    uint8_t *respelt;                 /* lies after the tuples */
+    uint8_t tuples[];
 };
 
 /* NULL if there is no memory. End it with free. */

@@ -1,5 +1,7 @@
 #include "arrow/reader.h"
 
+#include "arrow/decimal.h"
+#include "keys/letters.h"
 #include "support/bitmap.h"
 
 static const char *buffer_of(const struct ArrowArray *array, size_t index) {
@@ -140,14 +142,6 @@ static bloomline_status find_places(struct blm_arrow_chunk *chunk,
     return BLOOMLINE_OK;
 }
 
-/* Whether it lies from -2^63 to 2^64 - 1. */
-static bool decimal_fits(const char *decimal, size_t width) {
-    const uint64_t high = blm_load64(decimal + 8);
-    for (size_t i = 16; i < width; i += 8)
-        if (blm_load64(decimal + i) != high) return false;
-    return high == 0 || (high == UINT64_MAX && blm_load64(decimal) >> 63);
-}
-
 /* Wrapping keeps equal instants equal, even those that 64 bits cannot hold. */
 BLM_INLINE uint64_t instant_at(const char *values, size_t place, size_t width, uint64_t unit) {
     return load_signed(values + place * width, width) * unit;
@@ -170,6 +164,7 @@ static bloomline_status gather_words(struct blm_arrow_chunk *chunk,
     const bloomline_status status = find_places(chunk, field, report);
     const struct blm_arrow_type type = field->type;
     memset(chunk->words, 0, chunk->count * sizeof *chunk->words);
+    memset(chunk->not_integers, 0, sizeof chunk->not_integers);
     if (type.layout == BLM_ARROW_NULLS) return status;
     const char *values = buffer_of(field->values, 1);
     BLM_FOR_EACH_BIT(i, chunk->present, chunk->count) {
@@ -180,11 +175,9 @@ static bloomline_status gather_words(struct blm_arrow_chunk *chunk,
             chunk->words[i] = load_unsigned(values + place * type.width, type.width);
         } else if (type.layout == BLM_ARROW_BOOLEANS) {
             chunk->words[i] = bit_of(values, place);
-        } else if (decimal_fits(values + place * type.width, type.width)) {
-            chunk->words[i] = blm_load64(values + place * type.width);
-        } else {
-            return stop_at(chunk, i, report, BLOOMLINE_ERROR_KEY_TYPE,
-                           "the number does not fit in 64 bits");
+        } else if (!blm_arrow_read_decimal(values + place * type.width, type.width, type.scale,
+                                           chunk->words + i)) {
+            blm_set_bit_if(chunk->not_integers, i, true);
         }
     }
     return status;
@@ -270,6 +263,35 @@ bloomline_status blm_arrow_read_texts(struct blm_arrow_chunk *chunk,
     if (sound == chunk->count) return status;
     return stop_at(chunk, sound, report, BLOOMLINE_ERROR_ARGUMENT,
                    "a string lies outside its buffer");
+}
+
+static void spell_uuid(uint8_t *to, const uint8_t *bytes) {
+    static const uint8_t digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < BLM_UUID_SIZE; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10) *to++ = '-';
+        *to++ = digits[bytes[i] >> 4];
+        *to++ = digits[bytes[i] & 15];
+    }
+}
+
+bloomline_status blm_arrow_read_respelt(struct blm_arrow_chunk *chunk,
+                                        const struct blm_arrow_field *field, uint8_t *room,
+                                        bloomline_arrow_report *report) {
+    const bloomline_status status = blm_arrow_read_texts(chunk, field, report);
+    const bool binary = field->type.binary;
+    for (size_t i = 0; i < chunk->count; i++, room += BLM_UUID_TEXT_SIZE) {
+        uint8_t bytes[BLM_UUID_SIZE];
+        if (!blm_decode_uuid(bytes, (struct blm_slice){chunk->texts[i], chunk->sizes[i]}, binary))
+            continue;
+        if (binary)
+            spell_uuid(room, bytes);
+        else
+            memcpy(room, bytes, sizeof bytes);
+        chunk->texts[i] = room;
+        chunk->sizes[i] = binary ? BLM_UUID_TEXT_SIZE : BLM_UUID_SIZE;
+    }
+    chunk->keys = bloomline_keys_sized(chunk->texts, chunk->sizes, chunk->count);
+    return status;
 }
 
 static bloomline_status read_words(struct blm_arrow_chunk *chunk,

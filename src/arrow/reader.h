@@ -15,6 +15,7 @@ struct blm_arrow_chunk {
     bloomline_keys keys;
     const char *numbers; /* where the keys lie, if they are numbers */
     size_t stride;
+    uint64_t not_integers[BLM_ARROW_CHUNK_WORDS]; /* if they are decimals */
 
     size_t places[BLM_ARROW_CHUNK]; /* of each row's value, in the buffers */
     uint64_t words[BLM_ARROW_CHUNK];
@@ -46,6 +47,12 @@ bloomline_status blm_arrow_read_keys(struct blm_arrow_chunk *chunk,
 bloomline_status blm_arrow_read_texts(struct blm_arrow_chunk *chunk,
                                       const struct blm_arrow_field *field,
                                       bloomline_arrow_report *report);
+
+/* blm_arrow_read_keys for a field of UUIDs, which gives bytes as text and text as bytes. `room` has
+ * BLM_UUID_TEXT_SIZE bytes for each row. */
+bloomline_status blm_arrow_read_respelt(struct blm_arrow_chunk *chunk,
+                                        const struct blm_arrow_field *field, uint8_t *room,
+                                        bloomline_arrow_report *report);
 
 /* Leaves the chunk only its first `count` rows. */
 void blm_arrow_cut(struct blm_arrow_chunk *chunk, size_t count);

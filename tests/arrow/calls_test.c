@@ -43,9 +43,41 @@ TEST(a_column_of_another_type_is_an_error) {
     }
 }
 
+static bool records(const bloomline_filter *filter, const char *columns) {
+    bloomline_info info = BLOOMLINE_INFO_INIT;
+    CHECK_OK(bloomline_describe(filter, &info));
+    return strcmp(info.columns, columns) == 0;
+}
+
+TEST(the_first_keys_record_their_columns_and_others_are_refused) {
+    const struct column text = TEXTS("u", "a"), number = VALUES("l", int64_t, 1);
+    const struct column naive = VALUES("tss:", int64_t, 1), zoned = VALUES("tss:UTC", int64_t, 1);
+    bloomline_filter *filter = new_filter(BLOOMLINE_KEY_TUPLE, BLOOMLINE_COUNTING);
+    add(filter, STRUCT(VALUES("g", double, NAN), number));
+    CHECK(records(filter, ""));
+    add(filter, STRUCT(text, number, zoned));
+    CHECK(records(filter, "snz"));
+    check_refused(filter, STRUCT(number, text, zoned), BLOOMLINE_ERROR_MISMATCH);
+    check_refused(filter, STRUCT(text, number, naive), BLOOMLINE_ERROR_MISMATCH);
+    check_refused(filter, STRUCT(text, number), BLOOMLINE_ERROR_MISMATCH);
+    check_refused(filter, STRUCT(text, number, zoned, text), BLOOMLINE_ERROR_MISMATCH);
+
+    CHECK_OK(bloomline_set_columns(filter, ""));
+    add(filter, STRUCT(text, text));
+    CHECK(records(filter, ""));
+    CHECK_DIGITS(look_up(filter, STRUCT(text, number, naive)), "1");
+    bloomline_free(filter);
+
+    filter = new_filter(BLOOMLINE_KEY_TIME, BLOOMLINE_COUNTING);
+    add(filter, naive);
+    check_refused(filter, zoned, BLOOMLINE_ERROR_MISMATCH);
+    bloomline_free(filter);
+}
+
 TEST(other_formats_are_unsupported) {
     bloomline_filter *filter = new_filter(BLOOMLINE_KEY_INT, BLOOMLINE_COUNTING);
-    const char *const formats[] = {"+l", "+r", "tDs", "ttu", "d:9,2", "w:", "w:-1", "ll", "v", ""};
+    const char *const formats[] = {"+l", "+r",   "tDs", "ttu", "d:9,2,8",
+                                   "w:", "w:-1", "ll",  "v",   ""};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         check_refused(filter, VALUES(formats[i], int64_t, 1, 2), BLOOMLINE_ERROR_UNSUPPORTED);
     check_refused(filter, STRUCT(STRUCT(VALUES("l", int64_t, 1))), BLOOMLINE_ERROR_UNSUPPORTED);
@@ -140,6 +172,10 @@ TEST(a_column_suggests_a_key_type) {
     CHECK_EQUAL(type_of(VALUES("g", double, 0.5, 1)), BLOOMLINE_KEY_FLOAT);
     CHECK_EQUAL(type_of(VALUES("g", double, NAN)), BLOOMLINE_KEY_UNTYPED);
     CHECK_EQUAL(type_of(column_of("l", NULL, 0, 0)), BLOOMLINE_KEY_UNTYPED);
+    CHECK_EQUAL(type_of(TEXTS("u", NULL)), BLOOMLINE_KEY_UNTYPED);
+    CHECK_EQUAL(type_of(VALUES("d:9,2,32", int32_t, 100)), BLOOMLINE_KEY_FLOAT);
+    CHECK_EQUAL(type_of(column_of("d:38,0", (int64_t[]){1, 0}, 16, 1)), BLOOMLINE_KEY_INT);
+    CHECK_EQUAL(type_of(column_of("d:38,0", (int64_t[]){1, 1}, 16, 1)), BLOOMLINE_KEY_FLOAT);
     CHECK_EQUAL(type_of(STRUCT(TEXTS("vz", "a"))), BLOOMLINE_KEY_TEXT);
 }
 

@@ -37,12 +37,69 @@ TEST(a_float_filter_holds_fractions_too) {
     bloomline_free(filter);
 }
 
+TEST(decimals_match_by_value) {
+    bloomline_filter *filter = new_filter(BLOOMLINE_KEY_FLOAT, BLOOMLINE_BLOCKED);
+    add(filter, VALUES("g", double, 0.1, -2.5, 7, 0x1p64, 1e30, 0x1p-25, 0));
+    CHECK_DIGITS(look_up(filter, VALUES("d:9,2,32", int32_t, 10, -250, 700, 11, 0)), "11101");
+    CHECK_DIGITS(
+        look_up(filter, VALUES("d:18,18,64", int64_t, 100000000000000000, 100000000000000001)),
+        "10");
+    CHECK_DIGITS(look_up(filter, VALUES("d:9,-28,32", int32_t, 100, 7)), "10");
+    CHECK_DIGITS(look_up(filter, VALUES("d:18,25,64", int64_t, 298023223876953125)), "1");
+    CHECK_DIGITS(look_up(filter, column_of("d:38,0", (int64_t[]){0, 1, 1, 1}, 32, 2)), "10");
+    add(filter, column_of("d:38,0", (int64_t[]){1, 1}, 16, 1));
+    const int64_t tenfold[] = {10, 10, 0, 0, 20, 10, 0, 0, -10, -11, -1, -1};
+    CHECK_DIGITS(look_up(filter, column_of("d:50,1,256", tenfold, sizeof tenfold, 3)), "100");
+    bloomline_free(filter);
+
+    filter = new_filter(BLOOMLINE_KEY_INT, BLOOMLINE_BLOCKED);
+    const struct column prices = VALUES("d:9,2,32", int32_t, 700, 750, 800);
+    CHECK_STATUS(bloomline_arrow_add(filter, BOTH(prices), NULL), BLOOMLINE_ERROR_KEY_TYPE);
+    CHECK_DIGITS(look_up(filter, prices), "100");
+    bloomline_free(filter);
+}
+
+static struct column uuid_bytes(void) {
+    const struct column column =
+        column_of("w:16", "\x01\x23\x45\x67\x89\xAB\xCD\xEF\0\0\0\0\0\0\0\xFF", 16, 1);
+    column.schema->metadata =
+        "\2\0\0\0\1\0\0\0a\0\0\0\0\24\0\0\0ARROW:extension:name\12\0\0\0arrow.uuid";
+    return column;
+}
+
+TEST(uuids_match_as_text_and_as_bytes) {
+    const char *const spelt = "01234567-89ab-cdef-0000-0000000000ff";
+    const struct column text = TEXTS("u", spelt), marked = TEXTS("vu", spelt), bytes = uuid_bytes();
+    marked.schema->metadata =
+        "\1\0\0\0\24\0\0\0ARROW:extension:name\23\0\0\0" BLOOMLINE_ARROW_UUID_TEXT;
+    const struct column forms[] = {text, marked, bytes}, one = VALUES("l", int64_t, 1);
+    const bloomline_key_type types[] = {BLOOMLINE_KEY_UUID, BLOOMLINE_KEY_UNTYPED,
+                                        BLOOMLINE_KEY_NOCASE};
+    for (size_t added = 0; added < COUNT_OF(forms); added++) {
+        for (size_t i = 0; i < COUNT_OF(types); i++) {
+            bloomline_filter *filter = new_filter(types[i], BLOOMLINE_BLOCKED);
+            CHECK_DIGITS(look_up(filter, bytes), "0");
+            add(filter, forms[added]);
+            CHECK_DIGITS(look_up(filter, marked), "1");
+            CHECK_DIGITS(look_up(filter, bytes), "1");
+            if (types[i] == BLOOMLINE_KEY_UUID) CHECK_DIGITS(look_up(filter, text), "1");
+            bloomline_free(filter);
+        }
+        bloomline_filter *pairs = new_filter(BLOOMLINE_KEY_TUPLE, BLOOMLINE_BLOCKED);
+        add(pairs, STRUCT(one, forms[added]));
+        for (size_t asked = 0; asked < COUNT_OF(forms); asked++)
+            CHECK_DIGITS(look_up(pairs, STRUCT(one, forms[asked])), "1");
+        bloomline_free(pairs);
+    }
+}
+
 TEST(times_match_in_any_unit) {
     const int64_t last_day = 2932896; /* 9999-12-31, which is past 64 bits of nanoseconds */
     bloomline_filter *filter = new_filter(BLOOMLINE_KEY_TIME, BLOOMLINE_BLOCKED);
     add(filter, VALUES("tdD", int32_t, -1, 2, (int32_t)last_day));
     CHECK_DIGITS(look_up(filter, VALUES("tdm", int64_t, -86400000, 86400000)), "10");
     CHECK_DIGITS(look_up(filter, VALUES("tss:", int64_t, 172800, 172801, last_day * 86400)), "101");
+    CHECK_OK(bloomline_set_columns(filter, "")); /* with no record, a zone makes no difference */
     CHECK_DIGITS(look_up(filter, VALUES("tsm:UTC", int64_t, 172800000, 172800)), "10");
     CHECK_DIGITS(look_up(filter, VALUES("tsu:+01:00", int64_t, last_day * 86400000000, 2)), "10");
     CHECK_DIGITS(look_up(filter, VALUES("tsn:", int64_t, -86400000000000, 172800000000001)), "10");
@@ -111,6 +168,7 @@ TEST(a_struct_is_its_fields_in_order) {
     CHECK_DIGITS(look_up(filter, STRUCT(TEXTS("vu", "ab", "a", "c", "", "x", NULL),
                                         TEXTS("Z", "c", "bc", "ab", "", "", ""))),
                  "100100");
+    CHECK_OK(bloomline_set_columns(filter, ""));
     add(filter, STRUCT(VALUES("l", int64_t, 1), VALUES("tdD", int32_t, 0)));
     const struct column numbers = sliced(VALUES("g", double, 9, 9, 1, 1, NAN, 1.5), 1, 5);
     const struct column times = VALUES("tss:", int64_t, 0, 0, 0, 0, 0);
@@ -149,6 +207,10 @@ TEST(times_and_tuples_hash_as_specified) {
         STRUCT(VALUES("s", int16_t, -2), TEXTS("u", "ab"), time, VALUES("f", float, 0.5F));
     CHECK_EQUAL(hash_of(time, BLOOMLINE_KEY_TIME), fields[2]);
     CHECK_EQUAL(hash_of(tuple, BLOOMLINE_KEY_TUPLE), bloomline_hash(key, sizeof key, 7));
+    const int64_t long_decimal[] = {1, 1, 0, 0, -3, 0}; /* the digits, the exponent and the sign */
+    const uint64_t word = bloomline_hash(long_decimal, sizeof long_decimal, 0);
+    CHECK_EQUAL(hash_of(column_of("d:38,3", long_decimal, 16, 1), BLOOMLINE_KEY_FLOAT),
+                bloomline_hash(&word, 8, 7));
     CHECK_EQUAL(hash_of(time, BLOOMLINE_KEY_TIME), UINT64_C(17996924001561292790));
     CHECK_EQUAL(hash_of(tuple, BLOOMLINE_KEY_TUPLE), UINT64_C(16320583656806693226));
 }

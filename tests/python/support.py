@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 
 import bloomline
+from bloomline import ListWarning, OverfillWarning, PrecisionWarning
 
 # Low enough for a test to expect exact answers. The keys are fixed, so a pass is repeatable.
 EXACT = 1e-7
@@ -22,7 +23,7 @@ def filter_of(column, **options):
 class Case(unittest.TestCase):
     def setUp(self):
         self.enterContext(warnings.catch_warnings())
-        for category in (bloomline.PrecisionWarning, bloomline.ListWarning):
+        for category in (PrecisionWarning, ListWarning, OverfillWarning):
             warnings.simplefilter("error", category)
         self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
 

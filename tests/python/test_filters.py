@@ -1,19 +1,26 @@
 """Kinds, files and errors."""
 
 import copy
+import datetime
 import doctest
 import os
 import pathlib
 import pickle
+import sys
+import time
 import typing
+import warnings
 
 import numpy as np
 
 import bloomline
-from bloomline import Filter, _parameters
+from bloomline import Filter, _native, _parameters
+from bloomline._arrays import array_of_one
+from bloomline._keys import Action
 from support import EXACT, Case, filter_of
 
 MEMBERS, OTHERS = np.arange(20000), np.arange(20000, 120000)
+LONG_AGO = 1_600_000_000_000
 
 
 def built(kind):
@@ -97,6 +104,105 @@ class Kinds(Case):
         self.assertNotIn(1, left)
 
 
+class Fill(Case):
+    def test_overfilling_warns_once(self):
+        def one_by_one(made):
+            return [made.add(key) for key in range(3000)]
+
+        def merge(made):
+            for start in range(0, 3000, 1000):
+                made |= filter_of(np.arange(start, start + 1000))
+
+        for fill in (one_by_one, merge, lambda made: made.test_and_add(MEMBERS)):
+            with warnings.catch_warnings(record=True, action="always") as heard:
+                fill(Filter.from_bytes(Filter(1000, EXACT).to_bytes()))
+            self.assertEqual([found.category for found in heard], [bloomline.OverfillWarning])
+            self.assertEqual(heard[0].filename, __file__)
+
+    def test_repeats_and_kinds_that_make_room_do_not_warn(self):
+        filter_of(np.tile(np.arange(1000), 50))
+        for kind in ("scalable", "rotating"):
+            self.assertIn(19999, filter_of(MEMBERS, kind=kind))
+
+    def test_a_warning_raised_as_an_error_loses_no_key(self):
+        made = Filter(60000, EXACT)
+        with self.assertRaises(bloomline.OverfillWarning):
+            made.add(range(140000))
+        self.assertTrue(made.contains(np.arange(140000)).all())
+
+    def test_its_size_is_that_of_its_bits(self):
+        made = Filter(100000)
+        self.assertAlmostEqual(sys.getsizeof(made), made.info.nbytes, delta=1000)
+
+
+class Clocks(Case):
+    def saved(self, clock, now, window=3600000):
+        """A file as it is written with no record of its clock, or with one."""
+        handle = _native.create(100, EXACT, _parameters.options("rotating", 0, 0, window))
+        _native.advance(handle, now)
+        _native.apply(handle, Action.ADD, array_of_one("old"))
+        if clock:
+            _native.set_clock(handle, _parameters.clock_number(clock))
+        _native.save(handle, os.fsencode(self.folder / "saved"))
+        return self.folder / "saved"
+
+    def test_a_timedelta_follows_the_system(self):
+        recent = Filter(100, EXACT, kind="rotating", window=datetime.timedelta(milliseconds=20))
+        self.assertEqual((recent.info.clock, recent.info.window), ("system", 20))
+        for look_up in (recent.__contains__, lambda key: recent.contains([key])[0]):
+            recent.add("a")
+            time.sleep(0.05)
+            self.assertFalse(look_up("a"))
+
+    def test_a_file_of_the_system_catches_up(self):
+        for mmap in (True, False):
+            loaded = bloomline.load(self.saved("system", LONG_AGO), mmap=mmap)
+            self.assertNotIn("old", loaded)
+        loaded = bloomline.load(self.saved("system", LONG_AGO))
+        loaded.add("new")
+        loaded.advance(int(time.time() * 1000))
+        self.assertIn("new", loaded)
+
+    def test_your_own_clock_stands_still(self):
+        self.assertEqual(Filter(1, kind="rotating", window=5).info.clock, "own")
+        loaded = bloomline.load(self.saved("own", LONG_AGO))
+        self.check(loaded.test_and_add(["old", "new"]), "10")
+        with self.assertRaises(bloomline.MismatchError):
+            bloomline.load(self.saved("own", LONG_AGO), clock="system")
+
+    def test_a_file_that_does_not_say(self):
+        path = self.saved(None, LONG_AGO)
+        loaded = bloomline.load(path)
+        self.assertIn("old", loaded)
+        for call in (loaded.add, loaded.test_and_add):
+            with self.assertRaisesRegex(bloomline.ArgumentError, "whose clock"):
+                call("new")
+        loaded.advance(LONG_AGO)
+        self.check(loaded.test_and_add(["old", "new"]), "10")
+        self.check(bloomline.load(path, clock="own").test_and_add(["old"]), "1")
+        self.check(bloomline.load(path, clock="system").test_and_add(["old"]), "0")
+        self.check(bloomline.load(self.saved(None, 5000)).test_and_add(["old"]), "1")
+        present = self.saved(None, int(time.time() * 1000), 10**11)
+        self.assertEqual(bloomline.load(present).info.clock, "system")
+
+
+class Pickles(Case):
+    def test_a_mapped_filter_is_a_reference_while_its_file_holds_it(self):
+        path = self.folder / "saved"
+        filter_of(np.array([5]).view("V8")).save(path)
+        mapped = bloomline.load(path, mmap=True, keys="int")
+        used, unused = pickle.dumps(mapped), pickle.dumps(bloomline.load(path, mmap=True))
+        self.assertLess(len(used), 1000)
+        self.assertLess(sys.getsizeof(mapped), 1000)
+        self.assertIn(5, pickle.loads(pickle.dumps(pickle.loads(used))))
+        filter_of([6]).save(path)
+        with self.assertRaisesRegex(bloomline.MismatchError, "no longer holds"):
+            pickle.loads(unused)
+        self.check(pickle.loads(pickle.dumps(mapped)).contains([5, 6]), "10")
+        path.unlink()
+        self.check(pickle.loads(pickle.dumps(mapped)).contains([5, 6]), "10")
+
+
 class Errors(Case):
     def test_parameters(self):
         for capacity, fpr in ((-1, 0.1), (2**64, 0.1), (1.5, 0.1), (1, 0), (1, 1), (1, np.nan)):
@@ -132,3 +238,10 @@ class Released(Case):
         rows = [(n - 50, str(n), day, n / 4) for n, day in enumerate(days)]
         self.assertTrue(bloomline.load(golden / "filter-v2-time.blf").contains(days).all())
         self.assertTrue(bloomline.load(golden / "filter-v2-tuple.blf").contains(rows).all())
+
+    def test_with_no_record_of_columns_any_are_taken(self):
+        times = bloomline.load(pathlib.Path(os.environ["GOLDEN"]) / "filter-v2-time.blf")
+        naive = datetime.datetime(1970, 1, 2)
+        times.add(naive)
+        self.check(times.contains([naive, naive.replace(tzinfo=datetime.UTC)]), "11")
+        self.assertEqual(times.info.columns, ())

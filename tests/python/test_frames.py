@@ -2,12 +2,15 @@
 
 import datetime
 import decimal
+import itertools
+import uuid
 
 import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 import bloomline
 from support import Case, filter_of
@@ -60,10 +63,44 @@ class Frames(Case):
 
     def test_times(self):
         types = [pa.timestamp(unit) for unit in ("s", "ms", "us", "ns")]
-        types += [pa.date32(), pa.date64(), pa.timestamp("us", "UTC")]
+        types += [pa.date32(), pa.date64()]
         self.check_forms(DAY, datetime.datetime(1970, 1, 1), types)
+        zoned = [pa.timestamp("us", zone) for zone in ("UTC", "Asia/Tokyo")]
+        self.check_forms(DAY.replace(tzinfo=datetime.UTC), datetime.datetime(1970, 1, 1), zoned)
         fine = pd.Timestamp("2024-03-01 09:00:00.000000001", tz="Asia/Tokyo")
         self.check(filter_of([fine, pd.NaT]).contains(pd.Series([fine, fine.floor("s")])), "10")
+        self.assertIn(fine, filter_of(pd.Series([fine])))
+        self.assertNotIn(fine.floor("s"), filter_of(pd.Series([fine])))
+        with self.refused("zoned time"):
+            filter_of(pd.Series([fine])).contains(pd.Series([fine]).dt.tz_localize(None))
+
+    def test_decimals(self):
+        types = [pa.decimal128(9, 2), pa.decimal128(38, 18)]
+        self.check_forms(decimal.Decimal("-0.1"), decimal.Decimal("0.11"), types)
+        prices = duckdb.sql("select (range / 100)::decimal(9, 2) from range(900)")
+        self.assertTrue(filter_of(prices).contains(prices.df()).all())
+
+    def test_uuids(self):
+        path, ids = self.folder / "ids.parquet", [uuid.UUID(int=2**127 // 7), None]
+        column = pa.array([ids[0].bytes, None], pa.uuid())
+        pq.write_table(pa.table({"id": column, "n": [1, 2]}), path)
+        for names in (["id"], ["n", "id"]):
+            relation = duckdb.read_parquet(str(path)).select(*names)
+            typed = [pq.read_table(path, columns=names), relation, relation.df()]
+            plain = [pl.read_parquet(path, columns=names), relation.pl()]
+            for added, asked in itertools.product(typed, typed + plain):
+                self.check(filter_of(added).contains(asked), "10")
+                self.check(filter_of(asked).contains(added), "10")
+
+    def test_objects_in_a_frame_keep_their_values(self):
+        times = [DAY.date(), DAY.replace(hour=9), pd.Timestamp("2024-03-01 00:00:00.000000001")]
+        numbers = [decimal.Decimal("0.1"), 2**60 + 1, 7]
+        for values in (times, numbers):
+            objects = pd.Series(values, dtype=object)
+            words = pd.Series(pd.arrays.ArrowExtensionArray(pa.chunked_array([["a"], ["b", "c"]])))
+            for column in (objects, objects.astype("category")):
+                frame = pd.concat([column, words], axis=1, keys=["same", "same"])
+                self.check(filter_of(frame).contains(list(zip(values, "abc"))), "111")
 
     def test_pandas_nulls(self):
         big = 2**60 + 1
@@ -123,7 +160,6 @@ class Frames(Case):
     def test_other_types_are_refused(self):
         for column in (
             pa.array([[1]]),
-            pa.array([decimal.Decimal("1.5")]),
             pa.array([datetime.timedelta(1)]),
             pl.Series(["1"]),
             pd.Series([DAY]),

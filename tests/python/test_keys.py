@@ -2,14 +2,22 @@
 
 import array
 import datetime
-import decimal
 import enum
+import os
 import pickle
+import random
+import sys
+import uuid
+from decimal import Decimal
 
 import numpy as np
 
 import bloomline
 from support import EXACT, Case, filter_of
+
+
+def reloaded(made):
+    return bloomline.Filter.from_bytes(made.to_bytes())
 
 
 class Numbers(Case):
@@ -40,7 +48,7 @@ class Numbers(Case):
             self.check(ids.contains(column), "10")
         self.check(ids.contains(memoryview(array.array("i", [4, 5]))), "10")
         four = enum.IntEnum("Number", {"FOUR": 4}).FOUR
-        for key in (4, 4.0, -0.0, True, four, np.int8(4), np.float32(4), decimal.Decimal("4.0")):
+        for key in (4, 4.0, -0.0, True, four, np.int8(4), np.float32(4), Decimal("4.0")):
             self.assertIn(key, ids)
             self.assertIs(ids.contains(key), True)
             self.check(ids.contains([key, None, 5]), "100")
@@ -74,6 +82,18 @@ class Numbers(Case):
         with self.refused("row 70000: .* whole"):
             bloomline.Filter(100000, keys="int").add([*range(70000), 0.5])
 
+    def test_the_whole_first_column_decides(self):
+        for late in (0.5, Decimal("0.5"), 2**70 + 1):
+            keys = [*range(70000), late]
+            made = bloomline.Filter(100000, EXACT)
+            made.add(iter(keys))
+            for known in (made, bloomline.Filter.static(iter(keys), EXACT)):
+                self.assertEqual(known.info.keys, "float")
+                self.check(known.contains([69999, late, 70000]), "110")
+        self.assertIn("a", filter_of([None] * 70000 + ["a"]))
+        with self.refused("whole"):
+            filter_of([1]).add(0.5)
+
 
 class Texts(Case):
     def test_every_form_of_string(self):
@@ -96,6 +116,16 @@ class Texts(Case):
                 for asked in forms:
                     self.check(known.contains(asked([*texts, "A"])), "1" * len(texts) + "0")
                 self.assertTrue(all(text in known and text.encode() in known for text in texts))
+
+    def test_numpy_may_not_drop_the_end_of_a_digest(self):
+        for digest in (bytes(range(1, 16)) + b"\0", b"\xf3\xa9 no controls\0\0"):
+            digests = np.array([digest], "S16")
+            for column in (digests, np.rec.fromarrays([digests, [1]])):
+                with self.refused("V16"):
+                    filter_of(column)
+            self.assertIn(digest, filter_of(digests.view("V16")))
+        for keys in ([b"\1\0\xff", b"\0\0\2"], ["né".encode("latin-1"), b"longer"]):
+            self.check(filter_of(np.array(keys)).contains(keys), "11")
 
     def test_nulls_are_not_the_empty_string(self):
         self.check(filter_of([""]).contains(["", None, float("nan")]), "100")
@@ -129,12 +159,72 @@ class Times(Case):
             self.check(times.contains(list(days.astype(f"M8[{unit}]"))), "110")
         self.check(times.contains(days + np.timedelta64(1, "ns")), "000")
 
-    def test_dates_and_zones(self):
+    def test_zones(self):
         zone = datetime.timezone(datetime.timedelta(hours=2))
-        times = filter_of([datetime.date.max, datetime.datetime(2024, 3, 1, 2, tzinfo=zone)])
-        self.check(times.contains(np.array(["9999-12-31", "2024-03-01"], "M8[us]")), "11")
-        self.assertIn(datetime.date(2024, 3, 1), times)
-        self.assertNotIn(datetime.datetime(2024, 3, 1, 2), times)
+        zoned, naive = datetime.datetime(2024, 3, 1, 2, tzinfo=zone), datetime.datetime(2024, 3, 1)
+        days = reloaded(filter_of([datetime.date.max, naive]))
+        self.check(days.contains(np.array(["9999-12-31", "2024-03-01"], "M8[us]")), "11")
+        self.assertIn(naive.date(), days)
+        instants = reloaded(filter_of([zoned]))
+        self.assertEqual(instants.info.columns, ("zoned time",))
+        self.assertIn(naive.replace(tzinfo=datetime.UTC), instants)
+        self.assertNotIn(zoned.replace(tzinfo=datetime.UTC), instants)
+        for known, keys in ((days, zoned), (instants, naive), (instants, [zoned, None, naive])):
+            for call in (known.add, known.contains):
+                with self.refused("zoned time"):
+                    call(keys)
+        with self.refused("zoned time"):
+            days | instants
+
+
+class Decimals(Case):
+    def test_they_are_one_key_exactly_if_they_are_equal(self):
+        seed = int(os.environ.get("BLOOMLINE_TEST_SEED", random.randrange(2**32)))
+        print(f"BLOOMLINE_TEST_SEED={seed}")
+        pick = random.Random(seed).randrange
+        parts = {(pick(2), pick(1, 10 ** pick(1, 40)) * 10 + 1, pick(-45, 9)) for _ in range(500)}
+
+        def spelt(zeros, plus=0):
+            return [
+                Decimal(f"{'+-'[sign]}{(digits + plus) * 10**zeros}e{exponent - zeros}")
+                for sign, digits, exponent in parts
+            ]
+
+        known = bloomline.Filter(1000, 1e-12)
+        known.add(spelt(0))
+        self.assertTrue(known.contains(spelt(7)).all())
+        self.assertEqual(known.contains(spelt(3, 1)).sum(), 0)
+        short = [float(number) for number in spelt(0) if len(number.as_tuple().digits) <= 15]
+        self.assertTrue(known.contains([n for n in short if not 2**53 <= abs(n) <= 2**64]).all())
+
+    def test_floats_and_long_integers(self):
+        known = filter_of([Decimal("0.10"), None, 0.3, Decimal("-inf"), 2**100 + 1, 5])
+        self.check(known.contains([0.1, Decimal(0.3), Decimal("0.3"), -np.inf, 5.0]), "11111")
+        self.check(known.contains([Decimal(2**100 + 1), 2**100, Decimal("NaN")]), "100")
+        self.check(filter_of([7]).contains([Decimal("7.00"), Decimal("7.01")]), "10")
+        self.assertNotIn(Decimal("1e999999999"), known)
+        with self.refused("76 digits"):
+            known.add(10**80 + 1)
+
+
+class Uuids(Case):
+    ID, OTHER = uuid.UUID(int=2**127 // 7), uuid.UUID(int=5)
+
+    def test_every_spelling(self):
+        known = reloaded(filter_of([self.ID, None]))
+        self.assertEqual(known.info.keys, "uuid")
+        for spell in (lambda u: u, str, lambda u: u.hex.upper(), lambda u: u.bytes):
+            self.check(known.contains([spell(self.ID), spell(self.OTHER), None]), "100")
+            self.assertIn(spell(self.ID), known)
+        with self.refused("row 1: .*UUID"):
+            known.contains([self.ID, "sixteen letters!"])
+
+    def test_plain_strings_and_bytes_are_found(self):
+        for spelt in (str(self.ID), self.ID.bytes):
+            self.check(filter_of([spelt]).contains([self.ID, self.OTHER]), "10")
+            self.check(filter_of([spelt]).test_and_add([self.ID, self.OTHER]), "10")
+            self.assertIn((1, self.ID), filter_of([(1, spelt)]))
+            self.assertIn((1, spelt), filter_of([(1, self.ID)]))
 
 
 class Tuples(Case):
@@ -148,12 +238,43 @@ class Tuples(Case):
         self.assertIs(pairs.contains((2, None)), False)
 
     def test_other_columns_are_refused(self):
-        pairs = pickle.loads(pickle.dumps(filter_of([(1, "ab")])))
+        pairs = reloaded(filter_of([(1, None), (1, "ab")]))
         for keys in ([("ab", 1)], [(1, "ab", 2)]):
             with self.refused(r"filter's have \(number, text\)"):
                 pairs.contains(keys)
+        with self.refused("filter's have"):
+            ("ab", 1) in reloaded(bloomline.Filter.static([(1, "ab")]))
         with self.refused("one length"):
             pairs.contains([(1, "a"), (1,)])
+
+
+class SingleKeys(Case):
+    def test_one_key_acts_as_a_column_of_one(self):
+        day = datetime.date(1969, 3, 1)
+        noon = datetime.datetime(1969, 3, 1, 12, 0, 0, 7)
+        zone = datetime.timezone(datetime.timedelta(hours=-2, microseconds=3))
+        values = [5, -5, 2**63, True, np.uint8(5), 0.5, 3.0, "é", np.str_("a"), b"\xff", day, noon]
+        values += [noon.replace(tzinfo=zone), uuid.UUID(int=7), Decimal("0.1")]
+        values += [np.datetime64(noon, unit) for unit in "M D h s ms us ns 10s".split()]
+        cases = [(key, None) for key in values] + [((key, "b"), "tuple") for key in values]
+        for key, keys in [*cases, ("aB12", "hex"), (b"\xab\x12", "hex"), ("Ab", "nocase")]:
+            single, whole = (filter_of([key], kind="counting", keys=keys) for _ in range(2))
+            single.add(key)
+            self.assertIs(single.test_and_add(key), True)
+            whole.add([key, key])
+            self.assertEqual(single.to_bytes(), whole.to_bytes(), key)
+            self.assertIn(key, single)
+            self.assertEqual([single.remove(key) for _ in range(4)], [True, True, True, False])
+            self.assertNotIn(key, single)
+            self.assertIs(single.test_and_add(key), False)
+
+    def test_none_keeps_its_references(self):
+        """Built by a Python in which None is immortal, the extension must still count them."""
+        known = filter_of([1])
+        before = sys.getrefcount(None)
+        for _ in range(20000):
+            known.contains(None)
+        self.assertGreater(sys.getrefcount(None), before - 1000)
 
 
 class Types(Case):

@@ -1,7 +1,10 @@
 """Threads that share a filter."""
 
+import os
+import signal
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -62,8 +65,36 @@ class Threads(Case):
         )
         self.assertTrue(2 in left and 1 in right)
 
+    def test_a_fork_beside_busy_threads_gets_a_whole_filter(self):
+        warnings.simplefilter("ignore", DeprecationWarning)  # of this very thing
+        shared, keys, done = Filter(200000, 1e-9, kind="cuckoo"), np.arange(100000), []
+        shared.add(-1)
+
+        def repeat(*calls):
+            while not done:
+                [call(keys) for call in calls]
+
+        def in_child():
+            signal.alarm(100)
+            shared.add([-2])
+            return shared.contains([-1, -2]).all() and shared.contains(keys).sum() % len(keys) == 0
+
+        def fork():
+            try:
+                for _ in range(10):
+                    if (child := os.fork()) == 0:
+                        try:
+                            os._exit(not in_child())
+                        finally:
+                            os._exit(2)
+                    self.assertEqual(os.waitpid(child, 0)[1], 0)
+            finally:
+                done.append(True)
+
+        together(lambda: repeat(shared.add, shared.remove), lambda: repeat(shared.contains), fork)
+
     def test_a_batch_lets_other_threads_run(self):
-        shared, keys = Filter(1000, keys="int"), np.arange(1000000)
+        shared, keys = Filter(1000000, keys="int"), np.arange(1000000)
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(1000)  # so only a call that lets go of the GIL lets another in
         go, ran = threading.Event(), []
