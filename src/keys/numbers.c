@@ -144,6 +144,13 @@ static bool add_exponent(struct reader *reader, int64_t *tens) {
     return reader->next > start;
 }
 
+/* Programs that print a long number with an exponent round it, and spreadsheets do so from 12
+ * digits on. Only one in the manner of 1e15, which they do not write, is taken at its word. */
+static bool may_be_rounded(struct reader exponent, bool has_point, uint64_t value) {
+    return value >= UINT64_C(100000000000) &&
+           (has_point || (take(&exponent, 'E') && take(&exponent, '+')));
+}
+
 /* Any spelling, such as 7.00 or 1.5e+3. Zeros wait until a later digit needs them, so digits that
  * overflow belong to a number that is too large or not whole. */
 static bool read_any(struct reader reader, uint64_t *value) {
@@ -163,8 +170,10 @@ static bool read_any(struct reader reader, uint64_t *value) {
         zeros = 0;
     }
     int64_t tens = zeros - decimals;
+    const struct reader exponent = reader;
     return has_digit && add_exponent(&reader, &tens) && reader.next == reader.end &&
-           (tens >= 0 || *value == 0) && scale_up(value, tens);
+           (tens >= 0 || *value == 0) && scale_up(value, tens) &&
+           (tens <= zeros || !may_be_rounded(exponent, has_point, *value));
 }
 
 bool blm_parse_integer(struct blm_slice text, uint64_t *value) {

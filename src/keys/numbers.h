@@ -17,7 +17,8 @@ void blm_widen_integers(const bloomline_keys *keys, size_t first, size_t count, 
 void blm_convert_floats(const bloomline_keys *keys, size_t first, size_t count, bool fractions,
                         uint64_t *values, uint64_t *misfits);
 
-/* Reads decimal text exactly. Returns false unless it is a whole number from -2^63 to 2^64 - 1. */
+/* Reads decimal text exactly. Returns false unless it is a whole number from -2^63 to 2^64 - 1,
+ * with no sign of having been rounded, as 1.23457E+15 has. */
 bool blm_parse_integer(struct blm_slice text, uint64_t *value);
 
 #endif

@@ -29,6 +29,13 @@ class Command(Case):
             self.check(ids.contains(np.array([-7, 7, 12, 13], dtype)), "1110")
         self.assertEqual(self.query(filter_of(np.array([5.0, np.nan])), "4\n5\n"), "5\n")
 
+    def test_rounded_integers_are_refused(self):
+        exact = self.build("1e15\n1.5E+3\n1.23456789012E+11\n", "--keys", "int")
+        self.check(exact.contains([10**15, 1500, 123456789012]), "111")
+        for rounded in ("1.23457E+15", "1E+11", "1.2345678901234568e+17"):
+            with self.assertRaises(subprocess.CalledProcessError):
+                self.build(rounded, "--keys", "int")
+
     def test_digits_with_no_type_are_text(self):
         digits = self.build("1\n2\n")
         self.check(digits.contains(np.arange(3).astype(str)), "011")
