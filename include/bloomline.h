@@ -31,8 +31,16 @@
 
 #if defined(__GNUC__)
 #define BLOOMLINE_API __attribute__((visibility("default")))
+/* For calls that lose keys if their failure goes unnoticed. */
+#define BLOOMLINE_CHECKED BLOOMLINE_API
 #else
 #define BLOOMLINE_API
+#define BLOOMLINE_CHECKED
+#endif
+
+/* The library also exports each of these, for other languages. */
+#ifndef BLOOMLINE_VIEW
+#define BLOOMLINE_VIEW static inline
 #endif
 
 #ifdef __cplusplus
@@ -70,7 +78,8 @@ typedef enum bloomline_status {
     BLOOMLINE_ERROR_NOT_FOUND = 21,       /* no shared filter has this name */
     BLOOMLINE_ERROR_DATA_LOST = 22,       /* part of a shared filter is gone */
     BLOOMLINE_ERROR_CONFLICT = 23,        /* another client changed the filter meanwhile */
-    BLOOMLINE_ERROR_KEY_TYPE = 24         /* a key is not of the filter's key type */
+    BLOOMLINE_ERROR_KEY_TYPE = 24,        /* a key is not of the filter's key type */
+    BLOOMLINE_ERROR_WASTEFUL = 25         /* at this rate a blocked filter is far smaller */
 } bloomline_status;
 
 /* A short English phrase for any value. The string is static. */
@@ -81,13 +90,14 @@ BLOOMLINE_API const char *bloomline_status_text(bloomline_status status);
 typedef struct bloomline_filter bloomline_filter;
 
 typedef enum bloomline_kind {
-    BLOOMLINE_BLOCKED = 0,  /* the fastest, and the default */
+    BLOOMLINE_BLOCKED = 0,  /* fast for any key and rate; the default */
     BLOOMLINE_CLASSIC = 1,  /* the textbook filter, smaller and slower */
     BLOOMLINE_COUNTING = 2, /* with removal */
     BLOOMLINE_CUCKOO = 3,   /* with removal in less space; can fill up */
     BLOOMLINE_SCALABLE = 4, /* grows; the capacity is that of its first stage */
     BLOOMLINE_ROTATING = 5, /* remembers recent keys; see options.window */
-    BLOOMLINE_STATIC = 6    /* the smallest; never changes; see bloomline_build_static */
+    BLOOMLINE_STATIC = 6,   /* the smallest; never changes; see bloomline_build_static */
+    BLOOMLINE_REGISTER = 7  /* the fastest for keys of up to 40 bytes; rates from 0.001 up */
 } bloomline_kind;
 
 /* "blocked", "classic" and so on, or NULL past the last kind. The string is static. */
@@ -146,13 +156,13 @@ typedef enum bloomline_key_type {
 BLOOMLINE_API const char *bloomline_key_type_name(bloomline_key_type type);
 
 /* Adds, test-and-adds and bloomline_advance may run beside each other, lookups, bloomline_describe,
- * bloomline_estimate and bloomline_copy. For blocked, classic and rotating filters. A key is found
- * by every lookup that starts after its add has returned. Of several threads that test-and-add one
- * new key at the same moment, at least one is told that it is new (false positives aside), and more
- * than one may be.
- * A rotating filter tells just one, and keeps each key as long as it would on one thread. Its
- * lookups never wait, but its adds of new keys take turns, so pass them in batches. They also wait
- * for a rotation, an estimate or a copy. */
+ * bloomline_estimate and bloomline_copy. For blocked, register, classic and rotating filters. A key
+ * is found by every lookup that starts after its add has returned. Of several threads that
+ * test-and-add one new key at the same moment, at least one is told that it is new (false positives
+ * aside), and more than one may be. A register filter tells exactly one, since its add is one
+ * atomic OR. A rotating filter tells just one, and keeps each key as long as it would on one
+ * thread. Its lookups never wait, but its adds of new keys take turns, so pass them in batches.
+ * They also wait for a rotation, an estimate or a copy. */
 #define BLOOMLINE_CONCURRENT 0x1U
 /* Do not ask the system for huge pages, which large filters otherwise do. */
 #define BLOOMLINE_NO_HUGE_PAGES 0x2U
@@ -304,19 +314,19 @@ BLOOMLINE_API bool bloomline_is_empty(const bloomline_filter *filter);
 
 /* Counting and cuckoo filters store a copy on every add. On a rotating filter an add renews the
  * key; a lookup does not. Only cuckoo and scalable filters can run out of room. */
-BLOOMLINE_API bloomline_status bloomline_add(bloomline_filter *filter, const void *key,
-                                             size_t size);
+BLOOMLINE_CHECKED bloomline_status bloomline_add(bloomline_filter *filter, const void *key,
+                                                 size_t size);
 
 /* Like every lookup, this allocates nothing and takes no lock. */
 BLOOMLINE_API bool bloomline_contains(const bloomline_filter *filter, const void *key, size_t size);
 
 /* The fastest calls for one integer. It is the same key as in bloomline_keys_u64. */
-BLOOMLINE_API bloomline_status bloomline_add_u64(bloomline_filter *filter, uint64_t key);
+BLOOMLINE_CHECKED bloomline_status bloomline_add_u64(bloomline_filter *filter, uint64_t key);
 BLOOMLINE_API bool bloomline_contains_u64(const bloomline_filter *filter, uint64_t key);
 
 /* Adds the key, and sets *seen to what a lookup just before would have said (true on failure). */
-BLOOMLINE_API bloomline_status bloomline_test_and_add(bloomline_filter *filter, const void *key,
-                                                      size_t size, bool *seen);
+BLOOMLINE_CHECKED bloomline_status bloomline_test_and_add(bloomline_filter *filter, const void *key,
+                                                          size_t size, bool *seen);
 
 /* Takes one copy of the key out of a counting or cuckoo filter. REMOVE ONLY KEYS THAT YOU ADDED:
  * removing a false positive loses other keys. A key that tests absent changes nothing, and sets
@@ -339,8 +349,8 @@ typedef struct bloomline_keys {
     uint64_t form;
 } bloomline_keys;
 
-BLOOMLINE_API bloomline_keys bloomline_keys_u32(const uint32_t *keys, size_t count);
-BLOOMLINE_API bloomline_keys bloomline_keys_u64(const uint64_t *keys, size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_u32(const uint32_t *keys, size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_u64(const uint64_t *keys, size_t count);
 
 typedef enum bloomline_number {
     BLOOMLINE_U8 = 1,
@@ -362,32 +372,45 @@ BLOOMLINE_API bloomline_keys bloomline_keys_numbers(const void *first, bloomline
                                                     size_t stride, size_t count);
 
 /* Key i is the `size` bytes at first + i * stride, at any alignment. */
-BLOOMLINE_API bloomline_keys bloomline_keys_fixed(const void *first, size_t size, size_t stride,
-                                                  size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_fixed(const void *first, size_t size, size_t stride,
+                                                   size_t count);
 
 /* Key i is the `size` bytes at keys[i]. The pointers themselves are not checked. */
-BLOOMLINE_API bloomline_keys bloomline_keys_pointers(const void *const *keys, size_t size,
-                                                     size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_pointers(const void *const *keys, size_t size,
+                                                      size_t count);
 
 /* Key i is the sizes[i] bytes at keys[i]. The pointers themselves are not checked. */
-BLOOMLINE_API bloomline_keys bloomline_keys_sized(const void *const *keys, const size_t *sizes,
-                                                  size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_sized(const void *const *keys, const size_t *sizes,
+                                                   size_t count);
 
 /* Arrow's layout: key i runs from data + offsets[i] to data + offsets[i + 1], so there are
  * count + 1 offsets. A negative or falling offset makes the view bad. */
-BLOOMLINE_API bloomline_keys bloomline_keys_offsets32(const void *data, const int32_t *offsets,
-                                                      size_t count);
-BLOOMLINE_API bloomline_keys bloomline_keys_offsets64(const void *data, const int64_t *offsets,
-                                                      size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_offsets32(const void *data, const int32_t *offsets,
+                                                       size_t count);
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_offsets64(const void *data, const int64_t *offsets,
+                                                       size_t count);
 
-/* Hashes made beforehand with `seed`. They serve every untyped filter of that seed. */
-BLOOMLINE_API bloomline_keys bloomline_keys_hashes(const uint64_t *hashes, uint64_t seed,
-                                                   size_t count);
+/* Hashes made beforehand with `seed`, by bloomline_hash or bloomline_hash_batch. They serve every
+ * untyped filter of that seed, but for a register filter.
+ *
+ * A view of hashes is used with no more mixing, so all 64 bits of each must look random. Hashes
+ * that have only 32 bits, or that share their top bits as one radix partition's do, would make
+ * nearly every answer "maybe". Give such hashes of your own to a register filter as u64 or u32
+ * keys, which costs little more. */
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_hashes(const uint64_t *hashes, uint64_t seed,
+                                                    size_t count);
 
-/* Hashes from bloomline_hash_typed. They serve every filter of that key type and seed. */
-BLOOMLINE_API bloomline_keys bloomline_keys_typed_hashes(const uint64_t *hashes,
-                                                         bloomline_key_type type, uint64_t seed,
-                                                         size_t count);
+/* Hashes from bloomline_hash_typed. They serve every filter of that key type and seed, but for a
+ * register filter. */
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_typed_hashes(const uint64_t *hashes,
+                                                          bloomline_key_type type, uint64_t seed,
+                                                          size_t count);
+
+/* Hashes from bloomline_hash_for. The register kind has a hash of its own, and the other kinds
+ * share one. To a filter with the other hash they are BLOOMLINE_ERROR_MISMATCH, or "maybe". */
+BLOOMLINE_VIEW bloomline_keys bloomline_keys_hashes_for(bloomline_kind kind, const uint64_t *hashes,
+                                                        bloomline_key_type type, uint64_t seed,
+                                                        size_t count);
 
 /* Says that a view of text holds raw bytes, such as digests, which a filter of BLOOMLINE_KEY_HEX
  * then takes as they are. A view of numbers or hashes comes back unchanged. */
@@ -400,16 +423,21 @@ BLOOMLINE_API bloomline_keys bloomline_keys_slice(bloomline_keys keys, size_t fi
 BLOOMLINE_API uint64_t bloomline_hash(const void *key, size_t size, uint64_t seed);
 
 /* The same for each key, into hashes[0 .. keys.count). */
-BLOOMLINE_API bloomline_status bloomline_hash_batch(bloomline_keys keys, uint64_t seed,
-                                                    uint64_t *hashes);
+BLOOMLINE_CHECKED bloomline_status bloomline_hash_batch(bloomline_keys keys, uint64_t seed,
+                                                        uint64_t *hashes);
 
 /* The hashes that a filter of this key type and seed uses, into hashes[0 .. keys.count). It
  * allocates nothing. If some keys are not of the type it still hashes the others, and returns
  * BLOOMLINE_ERROR_KEY_TYPE. `misfits` (or NULL) is a bitmap, as below, of the keys that got no
  * hash: none after success, and all after any other failure. */
-BLOOMLINE_API bloomline_status bloomline_hash_typed(bloomline_keys keys, bloomline_key_type type,
-                                                    uint64_t seed, uint64_t *hashes,
-                                                    uint64_t *misfits);
+BLOOMLINE_CHECKED bloomline_status bloomline_hash_typed(bloomline_keys keys,
+                                                        bloomline_key_type type, uint64_t seed,
+                                                        uint64_t *hashes, uint64_t *misfits);
+
+/* The same, with the hash of this kind. */
+BLOOMLINE_CHECKED bloomline_status bloomline_hash_for(bloomline_kind kind, bloomline_keys keys,
+                                                      bloomline_key_type type, uint64_t seed,
+                                                      uint64_t *hashes, uint64_t *misfits);
 
 /* ---- Batches ----
  * A batch acts as its keys would one by one, in order. Key i answers in bit i % 64 of
@@ -419,8 +447,8 @@ BLOOMLINE_API bloomline_status bloomline_hash_typed(bloomline_keys keys, bloomli
 
 /* *stored (or NULL): how many keys, from the first, went in and stay in. It is under the count
  * only when the status says why. */
-BLOOMLINE_API bloomline_status bloomline_add_batch(bloomline_filter *filter, bloomline_keys keys,
-                                                   size_t *stored);
+BLOOMLINE_CHECKED bloomline_status bloomline_add_batch(bloomline_filter *filter,
+                                                       bloomline_keys keys, size_t *stored);
 
 /* Returns the number of hits. With a NULL bitmap it only counts. */
 BLOOMLINE_API size_t bloomline_contains_batch(const bloomline_filter *filter, bloomline_keys keys,
@@ -430,6 +458,14 @@ BLOOMLINE_API size_t bloomline_contains_batch(const bloomline_filter *filter, bl
 BLOOMLINE_API size_t bloomline_contains_indexes(const bloomline_filter *filter, bloomline_keys keys,
                                                 size_t *indexes);
 
+/* Looks up the keys that `count` indexes name, in any order, or with a NULL selection the first
+ * `count` keys. Writes the indexes of the hits in that order, and returns their number. `hits`
+ * needs room for `count`, all of which may be overwritten, and can be `selection` itself. An index
+ * past the view's end is a hit, and makes others near it hits too. `count` is under 2^32. */
+BLOOMLINE_API size_t bloomline_contains_selected(const bloomline_filter *filter,
+                                                 bloomline_keys keys, const uint32_t *selection,
+                                                 size_t count, uint32_t *hits);
+
 /* Starts to fetch the memory that a lookup or an add of these keys will need, and returns at once.
  * Call it for the next burst before you work on this one. It is only a hint, and changes no answer.
  * Pass hashes, here and to the call that follows, so that no key is hashed twice. */
@@ -437,9 +473,9 @@ BLOOMLINE_API void bloomline_prefetch_batch(const bloomline_filter *filter, bloo
 
 /* Sets the bits of the keys that were seen before, in this batch too. After a failure the keys from
  * *stored (or NULL) on are not added, and their bits are set. */
-BLOOMLINE_API bloomline_status bloomline_test_and_add_batch(bloomline_filter *filter,
-                                                            bloomline_keys keys, uint64_t *bitmap,
-                                                            size_t *stored);
+BLOOMLINE_CHECKED bloomline_status bloomline_test_and_add_batch(bloomline_filter *filter,
+                                                                bloomline_keys keys,
+                                                                uint64_t *bitmap, size_t *stored);
 
 /* See bloomline_remove. Sets the bits, in `bitmap` (or NULL), of the keys that were removed.
  * If any key is not of the filter's key type, none is removed. */
@@ -460,8 +496,9 @@ BLOOMLINE_API bloomline_status bloomline_remove_batch(bloomline_filter *filter, 
 BLOOMLINE_API size_t bloomline_contains_parallel(const bloomline_filter *filter,
                                                  bloomline_keys keys, uint64_t *bitmap,
                                                  unsigned threads);
-BLOOMLINE_API bloomline_status bloomline_add_parallel(bloomline_filter *filter, bloomline_keys keys,
-                                                      size_t *stored, unsigned threads);
+BLOOMLINE_CHECKED bloomline_status bloomline_add_parallel(bloomline_filter *filter,
+                                                          bloomline_keys keys, size_t *stored,
+                                                          unsigned threads);
 
 /* ---- Static filters ----
  * A static filter is made from all its keys at once, and refuses every change with
@@ -472,9 +509,10 @@ BLOOMLINE_API bloomline_status bloomline_add_parallel(bloomline_filter *filter, 
  * megabytes for each thread. Chance never makes it fail; keys crafted against the seed can, with
  * BLOOMLINE_ERROR_LIMIT. */
 
-BLOOMLINE_API bloomline_status bloomline_build_static(bloomline_filter **out, bloomline_keys keys,
-                                                      double fpr, const bloomline_options *options,
-                                                      unsigned threads);
+BLOOMLINE_CHECKED bloomline_status bloomline_build_static(bloomline_filter **out,
+                                                          bloomline_keys keys, double fpr,
+                                                          const bloomline_options *options,
+                                                          unsigned threads);
 
 /* The same for keys that come in batches. Calls on one builder must run one at a time. */
 typedef struct bloomline_static_builder bloomline_static_builder;
@@ -483,13 +521,13 @@ BLOOMLINE_API bloomline_status bloomline_static_begin(bloomline_static_builder *
                                                       const bloomline_options *options);
 
 /* *stored (or NULL) is as for bloomline_add_batch. */
-BLOOMLINE_API bloomline_status bloomline_static_add(bloomline_static_builder *builder,
-                                                    bloomline_keys keys, size_t *stored);
+BLOOMLINE_CHECKED bloomline_status bloomline_static_add(bloomline_static_builder *builder,
+                                                        bloomline_keys keys, size_t *stored);
 
 /* Makes the filter. It frees the builder, also when it fails. */
-BLOOMLINE_API bloomline_status bloomline_static_finish(bloomline_filter **out,
-                                                       bloomline_static_builder *builder,
-                                                       unsigned threads);
+BLOOMLINE_CHECKED bloomline_status bloomline_static_finish(bloomline_filter **out,
+                                                           bloomline_static_builder *builder,
+                                                           unsigned threads);
 
 /* Frees a builder that you will not finish. NULL is fine. */
 BLOOMLINE_API void bloomline_static_abandon(bloomline_static_builder *builder);
@@ -500,9 +538,9 @@ BLOOMLINE_API void bloomline_static_abandon(bloomline_static_builder *builder);
 BLOOMLINE_API bloomline_status bloomline_clear(bloomline_filter *filter);
 
 /* Makes `filter` hold the keys of either, or (with a rate no worse than each had) of both. The two
- * need the same kind, seed, key type, size and probes: blocked, classic or counting. */
-BLOOMLINE_API bloomline_status bloomline_union(bloomline_filter *filter,
-                                               const bloomline_filter *other);
+ * need the same kind, seed, key type, size and probes: blocked, register, classic or counting. */
+BLOOMLINE_CHECKED bloomline_status bloomline_union(bloomline_filter *filter,
+                                                   const bloomline_filter *other);
 BLOOMLINE_API bloomline_status bloomline_intersect(bloomline_filter *filter,
                                                    const bloomline_filter *other);
 
@@ -516,7 +554,7 @@ BLOOMLINE_API bloomline_status bloomline_advance(bloomline_filter *filter, uint6
 
 /* Writes a new file beside `path`, syncs it and renames it, so the old one survives any failure.
  * It follows a symbolic link and keeps the permissions. A pipe or a device is written directly. */
-BLOOMLINE_API bloomline_status bloomline_save(const bloomline_filter *filter, const char *path);
+BLOOMLINE_CHECKED bloomline_status bloomline_save(const bloomline_filter *filter, const char *path);
 
 /* Reads a file into a filter of its own, writable unless it is static. */
 BLOOMLINE_API bloomline_status bloomline_load(bloomline_filter **out, const char *path,
@@ -531,8 +569,8 @@ BLOOMLINE_API bloomline_status bloomline_map(bloomline_filter **out, const char 
 BLOOMLINE_API size_t bloomline_saved_size(const bloomline_filter *filter);
 
 /* Writes bloomline_saved_size(filter) bytes to a buffer of `size` bytes, at any alignment. */
-BLOOMLINE_API bloomline_status bloomline_save_buffer(const bloomline_filter *filter, void *buffer,
-                                                     size_t size);
+BLOOMLINE_CHECKED bloomline_status bloomline_save_buffer(const bloomline_filter *filter,
+                                                         void *buffer, size_t size);
 
 /* Copies exactly one saved filter out of a buffer at any alignment. */
 BLOOMLINE_API bloomline_status bloomline_load_buffer(bloomline_filter **out, const void *buffer,
@@ -544,10 +582,10 @@ BLOOMLINE_API bloomline_status bloomline_load_buffer(bloomline_filter **out, con
 BLOOMLINE_API bloomline_status bloomline_view(bloomline_filter **out, const void *buffer,
                                               size_t size, const bloomline_options *options);
 
-/* ---- A blocked filter in pieces ----
+/* ---- A blocked or register filter in pieces ----
  * For keeping its bits elsewhere. Offsets and sizes are multiples of BLOOMLINE_BLOCK_SIZE. */
 
-/* Makes an empty blocked filter with the capacity, fpr, seed, key type, columns, bytes and probes
+/* Makes an empty filter with the kind, capacity, fpr, seed, key type, columns, bytes and probes
  * in `info`, whatever the planner would choose. */
 BLOOMLINE_API bloomline_status bloomline_create_like(bloomline_filter **out,
                                                      const bloomline_info *info,
@@ -574,12 +612,13 @@ BLOOMLINE_API bloomline_status bloomline_create_in_stages(bloomline_filter **out
                                                           const bloomline_options *options);
 
 /* Copies `size` bytes of the bits, from `offset` on, to a buffer at any alignment. */
-BLOOMLINE_API bloomline_status bloomline_export_bits(const bloomline_filter *filter,
-                                                     uint64_t offset, void *buffer, size_t size);
+BLOOMLINE_CHECKED bloomline_status bloomline_export_bits(const bloomline_filter *filter,
+                                                         uint64_t offset, void *buffer,
+                                                         size_t size);
 
 /* ORs a buffer into the bits at `offset`. */
-BLOOMLINE_API bloomline_status bloomline_import_bits(bloomline_filter *filter, uint64_t offset,
-                                                     const void *buffer, size_t size);
+BLOOMLINE_CHECKED bloomline_status bloomline_import_bits(bloomline_filter *filter, uint64_t offset,
+                                                         const void *buffer, size_t size);
 
 /* ---- Kernels ----
  * All kernels give the same answers and write the same bytes. Names are static strings. */
@@ -597,6 +636,8 @@ BLOOMLINE_API const char *bloomline_default_kernel(void);
 
 /* Moves a filter to another kernel; NULL means the default. */
 BLOOMLINE_API bloomline_status bloomline_set_kernel(bloomline_filter *filter, const char *name);
+
+#include "bloomline/views.h"
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,11 @@
 set(sources
     filter/batch.c filter/combine.c filter/dispatch.c filter/filter.c filter/format.c
-    filter/hashing.c filter/single.c filter/status.c filter/storage.c filter/views.c
+    filter/hashing.c filter/selected.c filter/single.c filter/status.c filter/storage.c
+    filter/views.c
     keys/check.c keys/numbers.c keys/types.c
     kinds/block_model.c kinds/block_table.c kinds/blocked.c kinds/classic.c kinds/counting.c
     kinds/cuckoo.c kinds/fuse_solver.c kinds/kind.c kinds/rotating.c kinds/scalable.c
-    kinds/stages.c kinds/static.c
+    kinds/pass_rate.c kinds/register.c kinds/stages.c kinds/static.c
     parallel/adds.c parallel/lookups.c parallel/regions.c parallel/system.c parallel/tasks.c
     parallel/team.c
     scalar/atomic.c scalar/scalar.c
@@ -34,7 +35,7 @@ endif()
 
 bloomline_add_library(bloomline
     DESCRIPTION "${PROJECT_DESCRIPTION}"
-    HEADERS bloomline.h bloomline.hpp
+    HEADERS bloomline.h bloomline.hpp bloomline/inline.h bloomline/views.h
     SOURCES ${sources}
     LINK ${libraries}
     PC_LIBS "${pc_libraries}")

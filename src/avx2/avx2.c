@@ -32,6 +32,17 @@ BLM_INLINE lanes load_doubled(const void *from) {
                             twice);
 }
 
+BLM_INLINE lanes load_widened(const void *from) {
+    return (lanes)simde_mm256_cvtepu32_epi64(simde_mm_loadu_si128(from));
+}
+
+BLM_INLINE lanes load_halves(const uint8_t *const *from) {
+#define REPEATED(i) simde_mm256_set1_epi32((int32_t)blm_load32(from[i]))
+    const vector low = simde_mm256_blend_epi32(REPEATED(0), REPEATED(1), 0xCC);
+    const vector high = simde_mm256_blend_epi32(REPEATED(2), REPEATED(3), 0xCC);
+    return (lanes)simde_mm256_blend_epi32(low, high, 0xF0) & UINT32_MAX;
+}
+
 BLM_INLINE lanes join_halves(lanes low, lanes high) {
     return (lanes)simde_mm256_blend_epi32((vector)low,
                                           simde_mm256_shuffle_epi32((vector)high, 0xA0), 0xAA);
@@ -68,6 +79,36 @@ BLM_INLINE lanes high_words(lanes a, lanes b) {
 
 BLM_INLINE unsigned nonzero_mask(lanes value) {
     return (unsigned)simde_mm256_movemask_pd(simde_mm256_castsi256_pd((vector)(value != 0)));
+}
+
+BLM_INLINE unsigned equal_mask(lanes a, lanes b) {
+    return (unsigned)simde_mm256_movemask_pd(simde_mm256_castsi256_pd((vector)(a == b)));
+}
+
+/* The places of a byte's set bits, four bits each. */
+#define PLACE(byte, bit)                                                                           \
+    (((byte) >> (bit)&1U) * (bit) << 4 * __builtin_popcount((byte) % (1U << (bit))))
+#define PLACES(b)                                                                                  \
+    (PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) |           \
+     PLACE(b, 7))
+#define PLACES4(first) PLACES(first), PLACES((first) + 1), PLACES((first) + 2), PLACES((first) + 3)
+#define PLACES16(first)                                                                            \
+    PLACES4(first), PLACES4((first) + 4), PLACES4((first) + 8), PLACES4((first) + 12)
+#define PLACES64(first)                                                                            \
+    PLACES16(first), PLACES16((first) + 16), PLACES16((first) + 32), PLACES16((first) + 48)
+
+#define KERNEL_KEEPS_AT_ONCE 8
+BLM_INLINE size_t keep_some(const uint32_t *indexes, const uint8_t *bits, uint32_t *kept) {
+    __extension__ static const uint32_t places[256] = {PLACES64(0U), PLACES64(64U), PLACES64(128U),
+                                                       PLACES64(192U)};
+    const unsigned wanted = *bits;
+    const vector order =
+        simde_mm256_srlv_epi32(simde_mm256_set1_epi32((int32_t)places[wanted]),
+                               simde_mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+    simde_mm256_storeu_si256(
+        (void *)kept,
+        simde_mm256_permutevar8x32_epi32(simde_mm256_loadu_si256((const void *)indexes), order));
+    return (size_t)__builtin_popcount(wanted);
 }
 
 /* 63 minus each position: the shift that brings the bit to the sign. */

@@ -1,5 +1,6 @@
 /* The kernel for AVX-512 with VBMI, which can move any byte of a register to any place. */
 #include "avx512/operations.h"
+#include "support/word_layout.h"
 
 #if !defined(BLM_EMULATED_SYMBOL) && !defined(SIMDE_X86_AVX512VBMI_NATIVE)
 #error "A shipped kernel must be native code"
@@ -40,6 +41,18 @@ BLM_INLINE unsigned probe8(uint8_t *const *blocks, const uint64_t *positions, bo
     const vector got = simde_mm512_mask_blend_epi64(0xF0, fours[0], fours[1]);
     return simde_mm512_cmpeq_epi64_mask(failed_probes(got, byte_masks(wanted, counters), counters),
                                         simde_mm512_setzero_si512());
+}
+
+/* One instruction brings each probed bit of eight words to the bottom of a byte. */
+#define KERNEL_HAS_WORDS_HAVE
+BLM_INLINE unsigned words_have(lanes words, lanes positions) {
+#ifdef SIMDE_X86_AVX512VBMI_NATIVE /* SIMDe 0.7.2 lacks this one */
+    const lanes probed = (lanes)_mm512_multishift_epi64_epi8((vector)positions, (vector)words);
+#else
+    lanes probed = {0};
+    for (unsigned i = 0; i < 64; i += 8) probed |= (words >> (positions >> i & 63) & 1) << i;
+#endif
+    return equal_mask(~probed & (blm_in_each_byte(1) & BLM_PROBED_BYTES), (lanes){0});
 }
 
 #include "kernel/template.h"

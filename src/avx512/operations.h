@@ -25,6 +25,10 @@ BLM_INLINE lanes times(lanes a, uint64_t constant) {
 }
 
 BLM_INLINE lanes rotate_bytes(lanes a, int count) {
+    /* Intel's cores shift on the port that multiplies, and shuffle on the other. */
+    if (count == 4)
+        return (lanes)BLM_SHUFFLE(halves, a, a, 1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15,
+                                  14);
     return a << 8 * count | a >> (64 - 8 * count);
 }
 
@@ -36,6 +40,39 @@ BLM_INLINE lanes load_doubled(const void *from) {
 
 BLM_INLINE unsigned nonzero_mask(lanes value) {
     return simde_mm512_test_epi64_mask((vector)value, (vector)value);
+}
+
+BLM_INLINE unsigned equal_mask(lanes a, lanes b) {
+    return simde_mm512_cmpeq_epi64_mask((vector)a, (vector)b);
+}
+
+BLM_INLINE lanes load_widened(const void *from) {
+    const vector spread = (vector)(lanes){0, 1, 2, 3, 4, 5, 6, 7};
+    return (lanes)simde_mm512_maskz_permutexvar_epi32(
+        0x5555, spread, simde_mm512_castsi256_si512(simde_mm256_loadu_si256(from)));
+}
+
+BLM_INLINE lanes load_halves(const uint8_t *const *from) {
+    vector all = simde_mm512_maskz_set1_epi32(1, (int32_t)blm_load32(from[0]));
+#pragma GCC unroll 8
+    for (unsigned i = 1; i < LANE_COUNT; i++)
+        all =
+            simde_mm512_mask_set1_epi32(all, (uint16_t)(1U << 2 * i), (int32_t)blm_load32(from[i]));
+    return (lanes)all;
+}
+
+/* Zen 4 is very slow to compress straight into memory. */
+#define KERNEL_KEEPS_AT_ONCE 16
+BLM_INLINE size_t keep_some(const uint32_t *indexes, const uint8_t *bits, uint32_t *kept) {
+    uint16_t wanted;
+    memcpy(&wanted, bits, sizeof wanted);
+#ifdef SIMDE_X86_AVX512F_NATIVE /* SIMDe 0.7.2 lacks this one */
+    const vector all = _mm512_loadu_si512(indexes);
+    _mm512_storeu_si512(kept, _mm512_mask_compress_epi32(all, wanted, all));
+#else
+    for (unsigned left = wanted; left; left &= left - 1) *kept++ = indexes[__builtin_ctz(left)];
+#endif
+    return (size_t)__builtin_popcount(wanted);
 }
 
 BLM_INLINE lanes join_halves(lanes low, lanes high) {

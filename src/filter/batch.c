@@ -8,10 +8,6 @@
 /* The most keys whose answers fit in one word. */
 enum { BURST = 64 };
 
-BLM_INLINE bool needs_no_conversion(const bloomline_filter *filter, const bloomline_keys *keys) {
-    return blm_conversion(keys, filter->key_type) == BLM_AS_IS;
-}
-
 struct span {
     size_t first;
     size_t count;
@@ -33,7 +29,7 @@ static bool next_span(struct span *span, const bloomline_filter *filter,
     span->hashes = span->scratch;
     if (keys->shape == BLM_SHAPE_HASHES) {
         span->hashes = (const uint64_t *)keys->data + span->first;
-    } else if (needs_no_conversion(filter, keys)) {
+    } else if (blm_needs_no_conversion(filter, keys)) {
         filter->kernel->hash(keys, span->first, span->count, filter->seed, span->scratch);
     } else {
         const struct blm_hasher hasher = blm_hasher_of(filter);
@@ -85,7 +81,8 @@ static size_t contains_first_blocks_first(const bloomline_filter *filter,
 __attribute__((noinline)) static size_t
 contains_indirectly(const bloomline_filter *filter, const bloomline_keys *keys, uint64_t *bitmap) {
     if (keys->count == 0) return 0;
-    if (filter->kind->is_plain_blocks && needs_no_conversion(filter, keys)) {
+    if (filter->kind->is_plain_blocks && !filter->kind->is_in_words &&
+        blm_needs_no_conversion(filter, keys)) {
         if (keys->count <= BLM_FEW_KEYS)
             return filter->kernel->contains_few(filter->tables, keys, filter->seed, bitmap);
         if (keys->count > BURST && keys->shape != BLM_SHAPE_HASHES)
@@ -104,7 +101,7 @@ BLM_INLINE size_t contains_by_kernel(const bloomline_filter *filter, const bloom
 /* With one block a key nothing needs a hash twice, so the kernel takes the keys themselves. */
 BLM_INLINE bool goes_straight_to_kernel(const bloomline_filter *filter,
                                         const bloomline_keys *keys) {
-    return filter->has_one_block && keys->count && needs_no_conversion(filter, keys);
+    return filter->has_one_block && keys->count && blm_needs_no_conversion(filter, keys);
 }
 
 BLM_INLINE size_t contains(const bloomline_filter *filter, const bloomline_keys *keys,
@@ -131,7 +128,7 @@ size_t bloomline_contains_batch(const bloomline_filter *filter, bloomline_keys k
                                 uint64_t *bitmap) {
     /* The usual call is found good with no other call, and so saves no registers. */
     if (__builtin_expect(filter && bitmap && filter->key_type == BLOOMLINE_KEY_UNTYPED &&
-                             blm_is_plainly_readable(&keys, filter->seed) &&
+                             blm_is_plainly_readable(&keys, filter->hash_form, filter->seed) &&
                              goes_straight_to_kernel(filter, &keys),
                          1))
         return contains_by_kernel(filter, &keys, bitmap);
@@ -197,7 +194,7 @@ bloomline_status blm_add(bloomline_filter *filter, const bloomline_keys *keys, u
                          size_t *stored) {
     *stored = keys->count;
     if (keys->count == 0) return BLOOMLINE_OK;
-    const bool direct = filter->kind->is_plain_blocks && needs_no_conversion(filter, keys);
+    const bool direct = filter->kind->is_plain_blocks && blm_needs_no_conversion(filter, keys);
     if (direct && !seen && keys->count <= BLM_FEW_KEYS)
         filter->kernel->add_few(filter->tables, keys, filter->seed);
     else if (direct && filter->tables->probes == 1)

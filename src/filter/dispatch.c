@@ -67,11 +67,10 @@ const char *bloomline_default_kernel(void) {
     return kernel ? kernel->name : NULL;
 }
 
-const struct blm_kernel *_Atomic blm_kernel_in_memory;
-
 const struct blm_kernel *blm_remembered_kernel(void) {
-    const struct blm_kernel *kernel = blm_kernel_in_memory;
-    if (!kernel) blm_kernel_in_memory = kernel = blm_find_kernel(NULL);
+    static const struct blm_kernel *_Atomic remembered;
+    const struct blm_kernel *kernel = remembered;
+    if (!kernel) remembered = kernel = blm_find_kernel(NULL);
     return kernel;
 }
 
@@ -79,6 +78,7 @@ bloomline_status bloomline_hash_batch(bloomline_keys keys, uint64_t seed, uint64
     const bloomline_status status = blm_check_keys(&keys, seed);
     if (status != BLOOMLINE_OK || keys.count == 0) return status;
     if (!hashes) return BLOOMLINE_ERROR_ARGUMENT;
+    if (keys.form >= BLOOMLINE_FORM_LIGHT) return BLOOMLINE_ERROR_MISMATCH;
     const struct blm_kernel *kernel = blm_remembered_kernel();
     if (!kernel) return BLOOMLINE_ERROR_KERNEL;
     kernel->hash(&keys, 0, keys.count, seed, hashes);

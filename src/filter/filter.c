@@ -197,7 +197,7 @@ static bloomline_status create_shaped(bloomline_filter **out, const bloomline_in
     if (status != BLOOMLINE_OK) return status;
     if (!blm_struct_read(&model, sizeof model, info)) return BLOOMLINE_ERROR_ARGUMENT;
     const struct blm_kind *kind = blm_find_kind((uint64_t)model.kind);
-    if (stages ? !kind || !blm_kind_has_stages(kind) : kind != &blm_blocked)
+    if (!kind || (stages ? !blm_kind_has_stages(kind) : !kind->is_plain_blocks))
         return BLOOMLINE_ERROR_UNSUPPORTED;
     struct blm_blueprint blueprint = {.kind = kind,
                                       .key_type = model.key_type,

@@ -133,18 +133,26 @@ size_t blm_fitting_keys(const struct blm_hasher *hasher, const bloomline_keys *k
     return keys->count;
 }
 
-static bloomline_status check_hashing(const struct blm_hasher *hasher, const bloomline_keys *keys,
-                                      const uint64_t *hashes) {
-    if (!bloomline_key_type_name(hasher->type) || (!hashes && keys->count))
+static bloomline_status check_hashing(bloomline_kind kind, const struct blm_hasher *hasher,
+                                      const bloomline_keys *keys, const uint64_t *hashes) {
+    if (!bloomline_key_type_name(hasher->type) || !blm_find_kind((uint64_t)kind) ||
+        (!hashes && keys->count))
         return BLOOMLINE_ERROR_ARGUMENT;
     if (!hasher->kernel) return BLOOMLINE_ERROR_KERNEL;
-    return blm_check_typed_keys(keys, hasher->type, hasher->seed);
+    const uint64_t form = bloomline_keys_hashes_for(kind, NULL, hasher->type, 0, 0).form;
+    return blm_check_typed_keys(keys, form, hasher->seed);
 }
 
 bloomline_status bloomline_hash_typed(bloomline_keys keys, bloomline_key_type type, uint64_t seed,
                                       uint64_t *hashes, uint64_t *misfits) {
-    const struct blm_hasher hasher = {blm_remembered_kernel(), type, seed};
-    bloomline_status status = check_hashing(&hasher, &keys, hashes);
+    return bloomline_hash_for(BLOOMLINE_BLOCKED, keys, type, seed, hashes, misfits);
+}
+
+bloomline_status bloomline_hash_for(bloomline_kind kind, bloomline_keys keys,
+                                    bloomline_key_type type, uint64_t seed, uint64_t *hashes,
+                                    uint64_t *misfits) {
+    const struct blm_hasher hasher = blm_hasher_for(kind, blm_remembered_kernel(), type, seed);
+    bloomline_status status = check_hashing(kind, &hasher, &keys, hashes);
     if (status != BLOOMLINE_OK) {
         if (misfits) blm_bitmap_set_from(misfits, 0, keys.count);
         return status;

@@ -15,6 +15,13 @@ BLM_INLINE struct blm_hasher blm_hasher_of(const bloomline_filter *filter) {
     return (struct blm_hasher){filter->kernel, filter->key_type, filter->seed};
 }
 
+/* `kernel` may be NULL. */
+BLM_INLINE struct blm_hasher blm_hasher_for(bloomline_kind kind, const struct blm_kernel *kernel,
+                                            bloomline_key_type type, uint64_t seed) {
+    return (struct blm_hasher){kernel && kind == BLOOMLINE_REGISTER ? kernel->words : kernel, type,
+                               seed};
+}
+
 /* Hashes up to BLM_SPAN keys of a checked view, from `first` on. Writes whole words of `misfits`
  * (or NULL), and returns how many keys come before the first misfit. */
 size_t blm_hash_span(const struct blm_hasher *hasher, const bloomline_keys *keys, size_t first,

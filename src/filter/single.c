@@ -4,6 +4,7 @@
 
 #include "keys/hash_class.h"
 #include "keys/types.h"
+#include "support/word_layout.h"
 
 uint64_t bloomline_hash(const void *key, size_t size, uint64_t seed) {
     return blm_hash_key(key, size, seed);
@@ -80,7 +81,11 @@ static bloomline_status add_typed_number(struct blm_shortcut *to, uint64_t key) 
 void blm_use_kernel(bloomline_filter *filter, const struct blm_kernel *kernel) {
     const bloomline_keys number = bloomline_keys_u64(NULL, 0);
     const bloomline_keys bytes = one_key(NULL, 0);
+    const bool in_words = filter->kind->is_in_words;
+    if (in_words) kernel = kernel->words;
     filter->kernel = kernel;
+    filter->hash_form =
+        (uint32_t)bloomline_keys_hashes_for(filter->kind->id, NULL, filter->key_type, 0, 0).form;
     filter->has_one_block = filter->kind->is_plain_blocks && filter->tables->probes == 1;
     filter->takes_bytes = blm_conversion(&bytes, filter->key_type) == BLM_AS_IS;
 
@@ -99,7 +104,9 @@ void blm_use_kernel(bloomline_filter *filter, const struct blm_kernel *kernel) {
         calls.add_u64 = add_typed_number;
     }
     filter->shortcut =
-        (struct blm_shortcut){calls, filter->tables, filter->seed, blm_integer_mask(filter->seed)};
+        (struct blm_shortcut){calls, filter->tables, filter->seed,
+                              in_words ? blm_light_start(filter->seed, sizeof(uint64_t))
+                                       : blm_integer_mask(filter->seed)};
 }
 
 /* ---- The calls ---- */
@@ -136,7 +143,8 @@ bloomline_status bloomline_test_and_add(bloomline_filter *filter, const void *ke
     *seen = true;
     if (is_missing(filter, key, size)) return BLOOMLINE_ERROR_ARGUMENT;
     if (filter->read_only) return BLOOMLINE_ERROR_READ_ONLY;
-    if (filter->kind->is_plain_blocks && filter->takes_bytes) {
+    const bool by_xxh3 = filter->takes_bytes && !filter->kind->is_in_words;
+    if (filter->kind->is_plain_blocks && by_xxh3) {
         const uint64_t hash = blm_hash_key(key, size, filter->seed);
         *seen = filter->kernel->contains_one(filter->tables, hash);
         if (!*seen) filter->kernel->add_one(filter->tables, hash);
@@ -144,9 +152,8 @@ bloomline_status bloomline_test_and_add(bloomline_filter *filter, const void *ke
     }
     uint64_t answer = 0;
     const bloomline_status status =
-        filter->takes_bytes
-            ? kind_add(filter, blm_hash_key(key, size, filter->seed), &answer)
-            : bloomline_test_and_add_batch(filter, one_key(key, size), &answer, NULL);
+        by_xxh3 ? kind_add(filter, blm_hash_key(key, size, filter->seed), &answer)
+                : bloomline_test_and_add_batch(filter, one_key(key, size), &answer, NULL);
     *seen = answer || status != BLOOMLINE_OK;
     return status;
 }
@@ -156,5 +163,25 @@ bloomline_status bloomline_remove(bloomline_filter *filter, const void *key, siz
     uint64_t answer = 0;
     const bloomline_status status = bloomline_remove_batch(filter, one_key(key, size), &answer);
     if (removed) *removed = answer;
+    return status;
+}
+
+bloomline_status bloomline_inline_for_lookups(bloomline_inline *out,
+                                              const bloomline_filter *filter) {
+    static const uint64_t always_maybe = UINT64_MAX;
+    const bloomline_keys number = bloomline_keys_u64(NULL, 0);
+    if (out) *out = (bloomline_inline){.words = (const unsigned char *)&always_maybe};
+    if (!out || !filter) return BLOOMLINE_ERROR_ARGUMENT;
+    if (!filter->kind->is_in_words) return BLOOMLINE_ERROR_UNSUPPORTED;
+    if (blm_conversion(&number, filter->key_type) != BLM_AS_IS) return BLOOMLINE_ERROR_MISMATCH;
+    *out = (bloomline_inline){filter->tables->bits, NULL, filter->tables->blocks * BLM_LANES,
+                              filter->shortcut.integer_mask};
+    return BLOOMLINE_OK;
+}
+
+bloomline_status bloomline_inline_for_adds(bloomline_inline *out, bloomline_filter *filter) {
+    bloomline_status status = bloomline_inline_for_lookups(out, filter);
+    if (status == BLOOMLINE_OK) status = blm_check_writable(filter);
+    if (status == BLOOMLINE_OK) out->writable = filter->tables->bits;
     return status;
 }

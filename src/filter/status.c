@@ -34,6 +34,8 @@ const char *bloomline_status_text(bloomline_status status) {
         [BLOOMLINE_ERROR_DATA_LOST] = "part of the filter is lost",
         [BLOOMLINE_ERROR_CONFLICT] = "another client changed the filter",
         [BLOOMLINE_ERROR_KEY_TYPE] = "a key is not of the filter's key type",
+        [BLOOMLINE_ERROR_WASTEFUL] =
+            "a register filter wastes space at rates under 0.001; use the blocked kind",
     };
     return (size_t)status < sizeof texts / sizeof texts[0] ? texts[status] : "unknown status";
 }

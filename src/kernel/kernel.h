@@ -11,14 +11,8 @@
 typedef size_t blm_block_loop(const struct blm_table *table, const bloomline_keys *keys,
                               uint64_t seed, uint64_t *bitmap);
 
-/* Two members of a bloomline_keys. */
-typedef uint64_t blm_pair __attribute__((vector_size(16)));
-
 struct blm_kernel {
     const char *name;
-
-    /* Makes a view of its members, in a way that is quick for the caller to copy. */
-    bloomline_keys (*whole_view)(blm_pair a, blm_pair b, blm_pair c, blm_pair d);
 
     /* Hashes `count` keys of a valid view, from `first` on. */
     void (*hash)(const bloomline_keys *keys, size_t first, size_t count, uint64_t seed,
@@ -52,6 +46,21 @@ struct blm_kernel {
     void (*fuse_contains)(const struct blm_table *table, const uint64_t *hashes, size_t count,
                           uint64_t *bitmap);
 
+    /* For selection vectors. The second keeps the indexes whose bits are set, perhaps in place. */
+    uint32_t (*largest_index)(const uint32_t *selection, size_t count);
+    size_t (*keep_indexes)(const uint32_t *selection, size_t count, const uint64_t *bitmap,
+                           uint32_t *kept);
+
+    /* As `contains`, for a multiple of 64 packed integers that a selection names. It can be NULL.
+     */
+    void (*contains_selected)(const struct blm_table *table, const bloomline_keys *keys,
+                              uint64_t seed, const uint32_t *selection, size_t count,
+                              uint64_t *bitmap);
+
+    /* The same kernel for a register filter: it has the light hash, and visits words in place of
+     * blocks. It lacks what serves other kinds, later blocks and single hashes. */
+    const struct blm_kernel *words;
+
     /* The same kernel for BLOOMLINE_CONCURRENT. */
     const struct blm_kernel *concurrent;
 };
@@ -67,8 +76,5 @@ const struct blm_kernel *blm_find_kernel(const char *name);
 
 /* The default kernel, for calls that have no filter to hold one: getenv is too slow for a burst. */
 const struct blm_kernel *blm_remembered_kernel(void);
-
-/* What that call has found so far, or NULL. */
-extern __attribute__((visibility("hidden"))) const struct blm_kernel *_Atomic blm_kernel_in_memory;
 
 #endif

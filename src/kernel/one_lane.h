@@ -32,6 +32,8 @@ BLM_INLINE lanes load_doubled(const void *from) {
     return value | value << 32;
 }
 
+#define load_widened blm_load32
+
 BLM_INLINE unsigned nonzero_mask(lanes value) {
     return value != 0;
 }

@@ -20,7 +20,7 @@ struct blm_shortcut {
     struct blm_key_calls calls;
     const struct blm_table *table;
     uint64_t seed;
-    uint64_t integer_mask; /* blm_integer_mask(seed) */
+    uint64_t integer_mask; /* blm_integer_mask(seed), or the light hash's start for a u64 */
 };
 
 /* XXH3 folds the seed and its secret into one word for inputs of 4 to 8 bytes. */

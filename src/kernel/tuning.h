@@ -16,8 +16,14 @@ enum { BLM_PREFETCH_FROM_BYTES = 128 << 10, BLM_PREFETCH_LOCALITY = 2 };
 #endif
 
 enum {
-    /* A smaller table's misses are short, so a pipeline fetches it right into L1. */
-    BLM_FAR_FROM_BYTES = 32 << 20,
+    /* A smaller table lies mostly in the core's own L2, so a pipeline fetches it right into L1. An
+     * L3 does not count as near: other cores and other machines' guests share it. */
+    BLM_FAR_FROM_BYTES = 2 << 20,
+    /* A register filter's loads are so close together that the CPU overlaps an L2's misses alone.
+     */
+    BLM_PREFETCH_WORDS_FROM_BYTES = 768 << 10,
+    /* Keys between the prefetch of one's word and its use, less 16. */
+    BLM_PREFETCH_WORDS = 64,
     /* A burst's loads wait side by side anyway, so prefetching helps only where they wait long. */
     BLM_PREFETCH_BURSTS_FROM_BYTES = 1 << 20,
     /* After a chunk of 64 keys with more hits than this, the next is not probed by halves. */

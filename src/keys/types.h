@@ -20,9 +20,10 @@ enum blm_conversion {
 __attribute__((pure)) enum blm_conversion blm_typed_conversion(const bloomline_keys *keys,
                                                                bloomline_key_type type);
 
+/* Hashes must have passed blm_check_typed_keys. */
 BLM_INLINE enum blm_conversion blm_conversion(const bloomline_keys *keys, bloomline_key_type type) {
-    if (keys->shape == BLM_SHAPE_HASHES) return keys->form == type ? BLM_AS_IS : BLM_REFUSED;
-    return type == BLOOMLINE_KEY_UNTYPED ? BLM_AS_IS : blm_typed_conversion(keys, type);
+    if (keys->shape == BLM_SHAPE_HASHES || type == BLOOMLINE_KEY_UNTYPED) return BLM_AS_IS;
+    return blm_typed_conversion(keys, type);
 }
 
 /* Whether single keys of the view can turn out not to be of the type. */
@@ -32,20 +33,23 @@ BLM_INLINE bool blm_can_misfit(enum blm_conversion conversion) {
 }
 
 /* The usual views, which need no more than this to be found good. */
-BLM_INLINE bool blm_is_plainly_readable(const bloomline_keys *keys, uint64_t seed) {
+BLM_INLINE bool blm_is_plainly_readable(const bloomline_keys *keys, uint64_t form, uint64_t seed) {
     size_t extent;
     return keys->shape >= BLM_SHAPE_U32 && keys->shape <= BLM_SHAPE_POINTERS && keys->data &&
            !__builtin_mul_overflow(keys->count, keys->stride, &extent) &&
-           (keys->shape != BLM_SHAPE_HASHES || keys->seed == seed);
+           (keys->shape != BLM_SHAPE_HASHES || (keys->seed == seed && keys->form == form));
 }
 
-/* blm_check_keys, and that the type takes the view's form. */
-BLM_INLINE bloomline_status blm_check_typed_keys(const bloomline_keys *keys,
-                                                 bloomline_key_type type, uint64_t seed) {
-    if (__builtin_expect(!blm_is_plainly_readable(keys, seed), 0)) {
+/* blm_check_keys, and that the type takes the view's form. `form` is the one that hashes need: the
+ * key type, with BLOOMLINE_FORM_LIGHT for the register kind. */
+BLM_INLINE bloomline_status blm_check_typed_keys(const bloomline_keys *keys, uint64_t form,
+                                                 uint64_t seed) {
+    if (__builtin_expect(!blm_is_plainly_readable(keys, form, seed), 0)) {
         const bloomline_status status = blm_check_keys(keys, seed);
-        if (status != BLOOMLINE_OK) return status;
+        if (status != BLOOMLINE_OK || keys->count == 0) return status;
+        if (keys->shape == BLM_SHAPE_HASHES) return BLOOMLINE_ERROR_MISMATCH;
     }
+    const bloomline_key_type type = (bloomline_key_type)(form % BLOOMLINE_FORM_LIGHT);
     const bool refused = blm_conversion(keys, type) == BLM_REFUSED && keys->count;
     return refused ? BLOOMLINE_ERROR_MISMATCH : BLOOMLINE_OK;
 }

@@ -6,18 +6,18 @@
 #include "support/bytes.h"
 
 enum blm_shape {
-    BLM_SHAPE_BAD,
-    BLM_SHAPE_U32, /* this and the next two are packed, at any alignment */
-    BLM_SHAPE_U64,
-    BLM_SHAPE_HASHES,
-    BLM_SHAPE_FIXED,
-    BLM_SHAPE_POINTERS,
-    BLM_SHAPE_SIZED,
-    BLM_SHAPE_OFFSETS32,
-    BLM_SHAPE_OFFSETS64
+    BLM_SHAPE_BAD = BLOOMLINE_SHAPE_BAD,
+    BLM_SHAPE_U32 = BLOOMLINE_SHAPE_U32, /* this and the next two are packed, at any alignment */
+    BLM_SHAPE_U64 = BLOOMLINE_SHAPE_U64,
+    BLM_SHAPE_HASHES = BLOOMLINE_SHAPE_HASHES,
+    BLM_SHAPE_FIXED = BLOOMLINE_SHAPE_FIXED,
+    BLM_SHAPE_POINTERS = BLOOMLINE_SHAPE_POINTERS,
+    BLM_SHAPE_SIZED = BLOOMLINE_SHAPE_SIZED,
+    BLM_SHAPE_OFFSETS32 = BLOOMLINE_SHAPE_OFFSETS32,
+    BLM_SHAPE_OFFSETS64 = BLOOMLINE_SHAPE_OFFSETS64
 };
 
-/* A view's `form` is one of these or a bloomline_number. For hashes it is their key type. */
+/* A view's `form` is one of these or a bloomline_number. For hashes, see BLOOMLINE_FORM_LIGHT. */
 enum { BLM_FORM_TEXT = 0, BLM_FORM_BINARY = 255 };
 
 /* Whether the view can be hashed for a filter of this seed. */

@@ -138,6 +138,17 @@ void blm_blocks_add(const struct blm_kernel *kernel, const struct blm_table *tab
     }
 }
 
+void blm_plain_blocks_contain(const bloomline_filter *filter, const uint64_t *hashes, size_t count,
+                              uint64_t *bitmap) {
+    blm_blocks_contain(filter->kernel, filter->tables, hashes, count, bitmap);
+}
+
+bloomline_status blm_plain_blocks_add(bloomline_filter *filter, const uint64_t *hashes,
+                                      size_t *count, uint64_t *seen) {
+    blm_blocks_add(filter->kernel, filter->tables, hashes, *count, seen);
+    return BLOOMLINE_OK;
+}
+
 static uint64_t cells_set_in(uint64_t lane, unsigned cells_per_lane) {
     if (cells_per_lane == BLM_COUNTERS_PER_LANE) {
         lane |= lane >> 2;

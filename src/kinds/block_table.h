@@ -22,6 +22,12 @@ void blm_blocks_prefetch(const bloomline_filter *filter, const uint64_t *hashes,
 void blm_blocks_add(const struct blm_kernel *kernel, const struct blm_table *table,
                     const uint64_t *hashes, size_t count, uint64_t *seen);
 
+/* A kind's `contains` and `add`, where its one table is all there is. */
+void blm_plain_blocks_contain(const bloomline_filter *filter, const uint64_t *hashes, size_t count,
+                              uint64_t *bitmap);
+bloomline_status blm_plain_blocks_add(bloomline_filter *filter, const uint64_t *hashes,
+                                      size_t *count, uint64_t *seen);
+
 /* Writes `probes` hashes for each key, one for each of its blocks. */
 void blm_expand_hashes(const uint64_t *hashes, size_t count, uint32_t probes, uint64_t *expanded);
 

@@ -7,24 +7,13 @@ static bloomline_status plan(struct blm_table *table, double *expected_fpr, uint
     return blm_plan_blocks(table, expected_fpr, capacity, fpr, BLM_BITS_PER_LANE);
 }
 
-static void contains(const bloomline_filter *filter, const uint64_t *hashes, size_t count,
-                     uint64_t *bitmap) {
-    blm_blocks_contain(filter->kernel, filter->tables, hashes, count, bitmap);
-}
-
-static bloomline_status add(bloomline_filter *filter, const uint64_t *hashes, size_t *count,
-                            uint64_t *seen) {
-    blm_blocks_add(filter->kernel, filter->tables, hashes, *count, seen);
-    return BLOOMLINE_OK;
-}
-
 static void estimate(const bloomline_filter *filter, bloomline_fill *fill) {
     blm_blocks_estimate(filter, BLM_BITS_PER_LANE, fill);
 }
 
 const struct blm_kind blm_blocked = {
     .name = "blocked",
-    .summary = "the fastest",
+    .summary = "fast for any key and rate",
     .id = BLOOMLINE_BLOCKED,
     .first_tables = 1,
     .max_tables = 1,
@@ -33,8 +22,8 @@ const struct blm_kind blm_blocked = {
     .is_plain_blocks = true,
     .plan = plan,
     .table_is_valid = blm_blocks_are_valid,
-    .contains = contains,
-    .add = add,
+    .contains = blm_plain_blocks_contain,
+    .add = blm_plain_blocks_add,
     .prefetch = blm_blocks_prefetch,
     .estimate = estimate,
     .combine = blm_combine_bits,

@@ -14,10 +14,11 @@ struct blm_labels {
 };
 
 struct bloomline_filter {
-    struct blm_shortcut shortcut; /* first; blm_use_kernel sets it and the next three */
+    struct blm_shortcut shortcut; /* first; blm_use_kernel sets it and the next four */
     const struct blm_kernel *kernel;
     bool has_one_block; /* plain blocks, one a key */
     bool takes_bytes;   /* its key type hashes text as it is */
+    uint32_t hash_form; /* what a view of hashes must have */
     const struct blm_kind *kind;
     uint64_t seed;
     bloomline_key_type key_type;
@@ -57,6 +58,9 @@ struct blm_kind {
     /* An add only sets a bit in each lane of those blocks, so the kernels do all of the work. */
     bool is_plain_blocks;
 
+    /* Instead it sets bits in one word, by the light hash: it runs on a kernel's `words`. */
+    bool is_in_words;
+
     /* Shapes each of the first tables, and gives the whole filter's error rate at capacity. */
     bloomline_status (*plan)(struct blm_table *table, double *expected_fpr, uint64_t capacity,
                              double fpr);
@@ -86,7 +90,8 @@ struct blm_kind {
 
 /* Every kind, in the order of bloomline_kind. Each is defined in the file of its name. */
 #define BLM_FOR_EACH_KIND(ROW)                                                                     \
-    ROW(blocked) ROW(classic) ROW(counting) ROW(cuckoo) ROW(scalable) ROW(rotating) ROW(static)
+    ROW(blocked)                                                                                   \
+    ROW(classic) ROW(counting) ROW(cuckoo) ROW(scalable) ROW(rotating) ROW(static) ROW(register)
 
 #define BLM_DECLARE_KIND(name) extern const struct blm_kind blm_##name;
 BLM_FOR_EACH_KIND(BLM_DECLARE_KIND)

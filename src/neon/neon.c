@@ -3,7 +3,7 @@
 #include <simde/arm/neon.h>
 
 #include "kernel/one_lane.h"
-#include "support/layout.h"
+#include "support/word_layout.h"
 
 #if !defined(BLM_EMULATED_SYMBOL) && !defined(SIMDE_ARM_NEON_A64V8_NATIVE)
 #error "A shipped kernel must be native code"
@@ -134,5 +134,23 @@ BLM_INLINE unsigned probe8_fronts(uint8_t *const *blocks, const uint64_t *positi
 }
 
 #define back_has block_has
+
+/* As probe2, for two words of a register filter. Bytes that are no probe pass. */
+BLM_INLINE bytes probe2_words(const uint8_t *const *words, const uint64_t *positions) {
+    const bytes wanted = simde_vreinterpretq_u8_u64(simde_vld1q_u64(positions));
+    const bytes places = simde_vcombine_u8(simde_vdup_n_u8(0), simde_vdup_n_u8(8));
+    const bytes indexes = simde_vbslq_u8(simde_vdupq_n_u8(7), simde_vshrq_n_u8(wanted, 3), places);
+    const bytes both = simde_vcombine_u8(simde_vld1_u8(words[0]), simde_vld1_u8(words[1]));
+    const bytes got = simde_vorrq_u8(simde_vqtbl1q_u8(both, indexes), repeat(~BLM_PROBED_BYTES));
+    return simde_vtstq_u8(got, byte_masks(wanted, false));
+}
+
+#define KERNEL_HAS_PROBE8_WORDS
+BLM_INLINE unsigned probe8_words(const uint8_t *const *words, const uint64_t *positions) {
+    bytes pairs[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) pairs[i] = probe2_words(words + 2 * i, positions + 2 * i);
+    return all_passed(simde_vpminq_u8(pairs[0], pairs[1]), simde_vpminq_u8(pairs[2], pairs[3]));
+}
 
 #include "kernel/template.h"

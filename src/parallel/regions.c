@@ -75,7 +75,6 @@ static void add_region(const struct sorting *sorting, size_t region, unsigned me
     union blm_alias alias;
     bloomline_filter *one_block = blm_make_alias(&alias, sorting->filter);
     one_block->tables->probes = 1;
-    one_block->key_type = BLOOMLINE_KEY_UNTYPED; /* as the hashes below say that they are */
     for (const struct sorter *from = sorting->sorters; from < sorting->sorters + members; from++) {
         const bloomline_keys hashes =
             blm_hashes_view(from->buckets + region * sorting->bucket_size, from->fill[region]);

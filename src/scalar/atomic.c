@@ -8,6 +8,7 @@
 #define KERNEL_NAME "scalar"
 #define KERNEL_HAS_TEST_AND_SET
 #define KERNEL_READS_ATOMICALLY
+#define KERNEL_IS_ATOMIC
 
 BLM_INLINE bool block_has(const uint8_t *block, uint64_t positions) {
     uint64_t all = 1;

@@ -8,8 +8,8 @@ BLM_INLINE uint64_t blm_atomic_word(const void *words, size_t index) {
     return __atomic_load_n((const uint64_t *)words + index, __ATOMIC_RELAXED);
 }
 
-BLM_INLINE uint8_t blm_atomic_byte(const uint8_t *bytes, size_t index) {
-    return __atomic_load_n(bytes + index, __ATOMIC_RELAXED);
+BLM_INLINE uint8_t blm_atomic_byte(const uint8_t *bits, size_t index) {
+    return __atomic_load_n(bits + index, __ATOMIC_RELAXED);
 }
 
 /* For any table. One that is not aligned is a view, which nobody writes. */
@@ -17,8 +17,9 @@ BLM_INLINE uint64_t blm_table_word(const uint8_t *bits, size_t index) {
     return (uintptr_t)bits % 8 ? blm_load64(bits + 8 * index) : blm_atomic_word(bits, index);
 }
 
-BLM_INLINE void blm_atomic_or(void *words, size_t index, uint64_t bits) {
-    __atomic_fetch_or((uint64_t *)words + index, bits, __ATOMIC_RELAXED);
+/* Returns the word as it was. */
+BLM_INLINE uint64_t blm_atomic_or(void *words, size_t index, uint64_t bits) {
+    return __atomic_fetch_or((uint64_t *)words + index, bits, __ATOMIC_RELAXED);
 }
 
 BLM_INLINE void blm_atomic_set_word(void *words, size_t index, uint64_t bits) {

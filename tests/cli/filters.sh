@@ -173,7 +173,7 @@ test_a_static_filter_depends_only_on_the_set_and_takes_no_changes() {
     expect_error "a static filter cannot add keys" bloomline add filter keys
     expect_error "a static filter cannot remove keys" bloomline remove filter keys
     expect_error "cannot merge" bloomline merge -o merged filter again
-    expect_error "--kind must be blocked, classic, scalable or" bloomline dedup --kind static keys
+    expect_error "--kind must be blocked, classic, scalable," bloomline dedup --kind static keys
     cmp filter again
     bloomline build -o empty --kind static /dev/null
     expect_exit 1 bloomline query empty <<<"1"

@@ -4,7 +4,7 @@ target_include_directories(core_support PUBLIC ../support)
 target_link_libraries(core_support PUBLIC bloomline_static m)
 
 foreach(name interface sizing kinds counting cuckoo stages concurrent files large types views
-        memory)
+        memory register)
     bloomline_add_test(${name} SOURCES ${name}_test.c LINK core_support)
 endforeach()
 bloomline_add_test(faults SOURCES faults_test.c LINK core_support failing_alloc)

@@ -62,8 +62,9 @@ static struct worker *run_workers(bloomline_kind kind, double fpr, void *(*job)(
 }
 
 TEST(adds_beside_adds_and_lookups_lose_no_bit) {
-    for (size_t i = 0; i < 4; i++) {
-        const bloomline_options options = {.kind = (bloomline_kind)(i % 2)};
+    for (size_t i = 0; i < 5; i++) {
+        const bloomline_options options = {.kind = i < 4 ? (bloomline_kind)(i % 2)
+                                                         : BLOOMLINE_REGISTER};
         const double fpr = i < 2 ? 1e-2 : 1e-6;
         bloomline_filter *shared = run_workers(options.kind, fpr, add_and_look)->filter;
         bloomline_filter *serial = make_filter_with(THREADS * KEYS, fpr, options);
@@ -84,6 +85,21 @@ TEST(of_racing_threads_at_least_one_is_told_that_a_key_is_new) {
         }
         bloomline_free(workers->filter);
     }
+}
+
+TEST(of_threads_that_race_on_a_register_filter_exactly_one_is_told) {
+    const bloomline_options options = {.kind = BLOOMLINE_REGISTER, .flags = BLOOMLINE_CONCURRENT};
+    const struct worker *workers = run_on(make_filter_with(KEYS, 0.001, options), race_for_keys);
+    bloomline_filter *serial = make_filter_with(KEYS, 0.001, options);
+    for (uint64_t key = 0; key < KEYS; key++) {
+        size_t told = 0;
+        bool seen;
+        for (size_t i = 0; i < THREADS; i++) told += workers[i].told_new[key];
+        CHECK_OK(bloomline_test_and_add(serial, &key, sizeof key, &seen));
+        CHECK_EQUAL(told, !seen);
+    }
+    bloomline_free(workers->filter);
+    bloomline_free(serial);
 }
 
 /* ---- Rotating filters ---- */

@@ -128,7 +128,7 @@ static bool reference_finds(uint8_t *file, const char *key) {
 }
 
 TEST(golden_files_read_as_specified_and_are_written_the_same) {
-    FOR_EACH_KIND(kind) {
+    for (bloomline_kind kind = BLOOMLINE_BLOCKED; kind <= BLOOMLINE_ROTATING; kind++) {
         size_t size;
         uint8_t *golden = test_read_file(golden_filter(kind), &size);
         CHECK(reference_checksums_hold(golden));

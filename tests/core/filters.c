@@ -9,7 +9,7 @@ enum { STEP = 4096 };
 bloomline_filter *make_filter_with(uint64_t capacity, double fpr, bloomline_options options) {
     bloomline_filter *filter;
     options.struct_size = sizeof options;
-    CHECK_OK(bloomline_create(&filter, capacity, fpr, &options));
+    CHECK_OK(bloomline_create(&filter, capacity, rate_for(options.kind, fpr), &options));
     return filter;
 }
 

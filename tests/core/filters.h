@@ -9,6 +9,11 @@
     for (bloomline_kind kind = BLOOMLINE_BLOCKED; bloomline_kind_name(kind); (kind)++)             \
         if (bloomline_kind_traits(kind) & BLOOMLINE_KIND_ADDS)
 
+/* The rate, or the lowest that the kind takes. The calls that make filters here apply it. */
+static inline double rate_for(bloomline_kind kind, double fpr) {
+    return kind == BLOOMLINE_REGISTER && fpr < 0.001 ? 0.001 : fpr;
+}
+
 bloomline_filter *make_filter(bloomline_kind kind, uint64_t capacity, double fpr);
 bloomline_filter *make_filter_with(uint64_t capacity, double fpr, bloomline_options options);
 

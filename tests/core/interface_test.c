@@ -22,7 +22,9 @@ TEST(senseless_parameters_are_refused) {
             CHECK_STATUS(try_create(100, bad_rates[i], &options), BLOOMLINE_ERROR_ARGUMENT);
         CHECK_STATUS(try_create(1000000000000000000, 0.01, &options), BLOOMLINE_ERROR_OUT_OF_REACH);
         CHECK_STATUS(try_create(UINT64_MAX, 0.5, &options), BLOOMLINE_ERROR_OUT_OF_REACH);
-        CHECK_STATUS(try_create(1000, 1e-300, &options), BLOOMLINE_ERROR_OUT_OF_REACH);
+        CHECK_STATUS(try_create(1000, 1e-300, &options), kind == BLOOMLINE_REGISTER
+                                                             ? BLOOMLINE_ERROR_WASTEFUL
+                                                             : BLOOMLINE_ERROR_OUT_OF_REACH);
         CHECK_OK(try_create(1000, 0.999999, &options));
     }
     const bloomline_options bad[] = {{0},
@@ -126,7 +128,7 @@ TEST(union_and_intersection) {
         add_range(left, 0, 2000);
         add_range(right, 1000, 2000);
         bloomline_filter *common = copy_of(left);
-        if (kind > BLOOMLINE_COUNTING) {
+        if (kind > BLOOMLINE_COUNTING && kind != BLOOMLINE_REGISTER) {
             CHECK_STATUS(bloomline_union(left, right), BLOOMLINE_ERROR_UNSUPPORTED);
         } else {
             CHECK_STATUS(bloomline_union(left, stranger), BLOOMLINE_ERROR_MISMATCH);

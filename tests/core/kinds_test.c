@@ -108,7 +108,7 @@ TEST(every_kind_takes_every_shape) {
     FOR_EACH_KIND(kind) {
         for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {
             bloomline_filter *filter = make_filter(kind, 1500, 0.01);
-            const struct batch batch = random_batch(shape, 1500, info_of(filter).seed);
+            const struct batch batch = random_batch_for(kind, shape, 1500, info_of(filter).seed);
             size_t stored;
             const bloomline_status status = bloomline_add_batch(filter, batch.view, &stored);
             if (kind != BLOOMLINE_CUCKOO) CHECK(status == BLOOMLINE_OK && stored == 1500);
@@ -133,7 +133,8 @@ TEST(an_operation_that_a_kind_lacks_is_an_error) {
         bloomline_filter *shared;
         const bloomline_options options = {sizeof options, .flags = BLOOMLINE_CONCURRENT};
         CHECK_STATUS(bloomline_copy(&shared, filter, &options),
-                     kind <= BLOOMLINE_CLASSIC || kind == BLOOMLINE_ROTATING
+                     kind <= BLOOMLINE_CLASSIC || kind == BLOOMLINE_ROTATING ||
+                             kind == BLOOMLINE_REGISTER
                          ? BLOOMLINE_OK
                          : BLOOMLINE_ERROR_UNSUPPORTED);
         bloomline_free(shared);

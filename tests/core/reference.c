@@ -16,6 +16,27 @@ static uint64_t read_bits(const uint8_t *bytes, uint64_t first, unsigned count) 
     return value;
 }
 
+static uint64_t light_round(uint64_t x, uint64_t factor) {
+    x ^= (x & 0xFFFFFFFF) * factor;
+    return x << 32 | x >> 32;
+}
+
+static uint64_t light_mix(uint64_t x) {
+    return light_round(light_round(x, 0xD256D192), 0xCD9E8D56);
+}
+
+uint64_t reference_hash_for(bloomline_kind kind, const void *key, size_t size, uint64_t seed) {
+    if (kind != BLOOMLINE_REGISTER || size > 40) return reference_hash(key, size, seed);
+    uint64_t state = seed * 0xD6E8FEB86659FD93 + (size + 1) * 0x9E3779B97F4A7C15;
+    for (size_t at = 0; at + 8 < size; at += 8)
+        state = light_mix(state ^ read_bits(key, 8 * at, 64));
+    const size_t last_size = size < 8 ? size : 8;
+    uint64_t last = read_bits(key, 8 * (size - last_size), 8 * (unsigned)last_size);
+    if (size > 4) last = light_round(last, 0xB5297A4E);
+    state = light_mix(state ^ last);
+    return state ^ ((state & 0xFFFFFFFF) * 0x9E3779B9 >> 32 << 32);
+}
+
 static uint64_t field(const uint8_t *file, size_t offset, unsigned size) {
     return read_bits(file, 8 * offset, 8 * size);
 }
@@ -30,7 +51,7 @@ struct reference reference_open(uint8_t *file, size_t table) {
     const uint64_t kind = field(file, 24, 8);
     const size_t entry = 128 + 64 * table;
     return (struct reference){.kind =
-                                  kind <= 3 || kind == 6 ? (bloomline_kind)kind : BLOOMLINE_BLOCKED,
+                                  kind <= 3 || kind >= 6 ? (bloomline_kind)kind : BLOOMLINE_BLOCKED,
                               .seed = field(file, 32, 8),
                               .blocks = field(file, entry, 8),
                               .probes = (uint32_t)field(file, entry + 8, 4),
@@ -85,10 +106,18 @@ static size_t classic_cells(const struct reference *filter, uint64_t hash, uint6
     return filter->probes;
 }
 
+static size_t register_cells(const struct reference *filter, uint64_t hash, uint64_t *cells) {
+    const uint64_t word = (hash >> 32) * 8 * filter->blocks >> 32;
+    const uint64_t positions = (hash & 0xFFFFFFFF) * 0x9E3779B9;
+    for (size_t i = 0; i < 5; i++) cells[i] = 64 * word + (positions >> 8 * i) % 64;
+    return 5;
+}
+
 /* The first bit of each of the key's bits or counters. */
 static size_t find_cells(const struct reference *filter, const void *key, size_t size,
                          uint64_t *cells) {
-    const uint64_t hash = reference_hash(key, size, filter->seed);
+    const uint64_t hash = reference_hash_for(filter->kind, key, size, filter->seed);
+    if (filter->kind == BLOOMLINE_REGISTER) return register_cells(filter, hash, cells);
     return (filter->kind == BLOOMLINE_CLASSIC ? classic_cells : blocked_cells)(filter, hash, cells);
 }
 

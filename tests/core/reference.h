@@ -5,7 +5,7 @@
 #include "bloomline.h"
 
 struct reference {
-    bloomline_kind kind; /* blocked, classic or counting; cuckoo and static for lookups only */
+    bloomline_kind kind; /* cuckoo and static for lookups only */
     uint64_t seed;
     uint64_t blocks;
     uint32_t probes;
@@ -15,6 +15,7 @@ struct reference {
 };
 
 uint64_t reference_hash(const void *key, size_t size, uint64_t seed);
+uint64_t reference_hash_for(bloomline_kind kind, const void *key, size_t size, uint64_t seed);
 
 /* Points into a saved filter, at one of its tables. Stages are read as blocked filters. */
 struct reference reference_open(uint8_t *file, size_t table);

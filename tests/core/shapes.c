@@ -5,9 +5,9 @@
 #include "check.h"
 #include "reference.h"
 
-/* Most lie near the sizes where XXH3 changes its formula. */
+/* Most lie near the sizes where a hash changes its formula. */
 static size_t random_size(void) {
-    static const size_t sizes[] = {0, 3, 4, 8, 13, 16, 32, 37, 64, 96, 128, 240};
+    static const size_t sizes[] = {0, 3, 4, 8, 13, 16, 24, 32, 37, 40, 64, 96, 128, 240};
     return random_below(8) ? sizes[random_below(COUNT_OF(sizes))] + random_below(2)
                            : random_below(1100);
 }
@@ -22,14 +22,19 @@ static bloomline_keys offsets_view(const struct batch *batch, const uint8_t *dat
                   : bloomline_keys_offsets64(data, offsets64, count);
 }
 
-static bloomline_keys hashes_view(const struct batch *batch, size_t count, uint64_t seed) {
+static bloomline_keys hashes_view(const struct batch *batch, size_t count, bloomline_kind kind,
+                                  uint64_t seed) {
     uint64_t *hashes = test_alloc_guarded(count * sizeof *hashes);
     for (size_t i = 0; i < count; i++)
-        hashes[i] = reference_hash(batch->keys[i], batch->sizes[i], seed);
-    return bloomline_keys_hashes(hashes, seed, count);
+        hashes[i] = reference_hash_for(kind, batch->keys[i], batch->sizes[i], seed);
+    return bloomline_keys_hashes_for(kind, hashes, BLOOMLINE_KEY_UNTYPED, seed, count);
 }
 
 struct batch random_batch(enum shape shape, size_t count, uint64_t seed) {
+    return random_batch_for(BLOOMLINE_BLOCKED, shape, count, seed);
+}
+
+struct batch random_batch_for(bloomline_kind kind, enum shape shape, size_t count, uint64_t seed) {
     struct batch batch = {.keys = test_alloc_guarded(count * sizeof *batch.keys),
                           .sizes = test_alloc_guarded(count * sizeof *batch.sizes)};
     const size_t size = shape == U32 ? 4 : shape == U64 ? 8 : random_size();
@@ -59,6 +64,6 @@ struct batch random_batch(enum shape shape, size_t count, uint64_t seed) {
     if (shape == SIZED) batch.view = bloomline_keys_sized(batch.keys, batch.sizes, count);
     if (shape == OFFSETS32 || shape == OFFSETS64)
         batch.view = offsets_view(&batch, data, count, shape == OFFSETS32);
-    if (shape == HASHES) batch.view = hashes_view(&batch, count, seed);
+    if (shape == HASHES) batch.view = hashes_view(&batch, count, kind, seed);
     return batch;
 }

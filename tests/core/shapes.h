@@ -14,5 +14,6 @@ struct batch {
 
 /* About a quarter of the keys repeat an earlier one. Lasts until the test ends. */
 struct batch random_batch(enum shape shape, size_t count, uint64_t seed);
+struct batch random_batch_for(bloomline_kind kind, enum shape shape, size_t count, uint64_t seed);
 
 #endif

@@ -35,6 +35,18 @@ TEST(blocked_filters_take_at_most_112_percent_of_the_textbook_and_a_block) {
     }
 }
 
+/* Filters of one capacity and rate must combine, whichever release made them. */
+TEST(plans_are_those_of_the_releases) {
+    uint64_t sum = 0;
+    for (uint64_t capacity = 0; capacity < 100000000; capacity += 1 + capacity / 3) {
+        for (int step = 1; step <= 18; step++) {
+            const bloomline_sizing sizing = plan(BLOOMLINE_BLOCKED, capacity, pow(10, -step / 2.0));
+            sum = sum * 31 + sizing.bytes + sizing.probes;
+        }
+    }
+    CHECK_EQUAL(sum, UINT64_C(16903887180301931368));
+}
+
 TEST(one_hash_cannot_beat_the_count_over_two_to_the_64) {
     bloomline_sizing sizing = BLOOMLINE_SIZING_INIT;
     CHECK_STATUS(bloomline_plan(&sizing, 20000000000, 1e-9, NULL), BLOOMLINE_ERROR_OUT_OF_REACH);
@@ -52,7 +64,7 @@ static void check_rate(bloomline_kind kind, uint64_t capacity, double fpr, size_
             CHECK_EQUAL(hits_in_range(filter, first, capacity), capacity);
         hits += hits_in_range(filter, first + FIRST_ABSENT, absent / filters);
     }
-    CHECK_THAT(within_rate(hits, absent, fpr), "%s: %g keys at %g measure %g",
+    CHECK_THAT(within_rate(hits, absent, rate_for(kind, fpr)), "%s: %g keys at %g measure %g",
                bloomline_kind_name(kind), (double)capacity, fpr, (double)hits / (double)absent);
     bloomline_free(filter);
 }
@@ -75,7 +87,7 @@ TEST(the_lowest_rates_are_kept_by_the_bits_that_are_set) {
         for (size_t i = 0; i < COUNT_OF(rates); i++) {
             bloomline_filter *filter = make_filter(kind, 200000, rates[i]);
             add_range(filter, 0, 200000);
-            CHECK(fill_of(filter).fpr <= 1.03 * rates[i]);
+            CHECK(fill_of(filter).fpr <= 1.03 * rate_for(kind, rates[i]));
             bloomline_free(filter);
         }
     }

@@ -178,13 +178,13 @@ static void check_ways_in(bloomline_kind kind, bloomline_key_type type, double f
     enum { COUNT = 1300 };
     const struct column column = spell(type, COUNT, false), other = spell(type, COUNT, true);
     uint64_t hashes[COUNT], bitmap[BLOOMLINE_BITMAP_WORDS(COUNT)];
-    CHECK_OK(bloomline_hash_typed(other.keys, type, SEED, hashes, NULL));
+    CHECK_OK(bloomline_hash_for(kind, other.keys, type, SEED, hashes, NULL));
     bloomline_filter *ways[5];
     for (size_t i = 0; i < COUNT_OF(ways); i++) ways[i] = make_typed(kind, type, COUNT, fpr);
     CHECK_OK(bloomline_add_batch(ways[0], column.keys, NULL));
     CHECK_OK(bloomline_test_and_add_batch(ways[1], other.keys, bitmap, NULL));
-    CHECK_OK(
-        bloomline_add_batch(ways[2], bloomline_keys_typed_hashes(hashes, type, SEED, COUNT), NULL));
+    CHECK_OK(bloomline_add_batch(ways[2],
+                                 bloomline_keys_hashes_for(kind, hashes, type, SEED, COUNT), NULL));
     for (size_t i = 0; i < COUNT; i++) {
         bool seen;
         CHECK_OK(bloomline_add(ways[3], other.texts[i], other.sizes[i]));

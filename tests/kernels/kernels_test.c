@@ -15,12 +15,31 @@ struct trial {
     uint64_t *seen;    /* by a test-and-add of the whole batch after that */
     uint64_t *answers;
     size_t *indexes;
+    uint32_t *selection, *selected;
     struct reference after;
 };
 
 static bool same_answers(const struct trial *trial, const uint64_t *expected) {
     return memcmp(trial->answers, expected, 8 * BLOOMLINE_BITMAP_WORDS(trial->batch.view.count)) ==
            0;
+}
+
+static void check_selected(const bloomline_filter *filter, const struct trial *trial,
+                           const char *kernel) {
+    const bloomline_keys view = trial->batch.view;
+    const size_t count = random_below(2) ? view.count : random_below(view.count + 1);
+    const uint64_t way = random_below(3); /* no selection, one apart from the hits, or in place */
+    for (uint32_t i = 0; i < count; i++)
+        trial->selected[i] = trial->selection[i] = way ? (uint32_t)random_below(view.count) : i;
+    const uint32_t *given[] = {NULL, trial->selection, trial->selected};
+    const size_t hits =
+        bloomline_contains_selected(filter, view, given[way], count, trial->selected);
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (bit_at(trial->present, trial->selection[i]))
+            CHECK_THAT(trial->selected[listed++] == trial->selection[i], "%s: selected %zu of %zu",
+                       kernel, i, count);
+    CHECK_EQUAL(listed, hits);
 }
 
 static void check_lookups(const bloomline_filter *filter, const struct trial *trial,
@@ -39,6 +58,7 @@ static void check_lookups(const bloomline_filter *filter, const struct trial *tr
             CHECK_EQUAL(bloomline_contains(filter, batch->keys[i], batch->sizes[i]), present);
     }
     CHECK_EQUAL(listed, hits);
+    check_selected(filter, trial, kernel);
 }
 
 static void check_kernel(bloomline_filter *filter, const struct trial *trial, const char *kernel,
@@ -63,13 +83,16 @@ static void check_kernel(bloomline_filter *filter, const struct trial *trial, co
                "%s: the bytes after %zu keys", kernel, count);
 }
 
-static struct trial new_trial(enum shape shape, size_t count, uint64_t seed) {
+static struct trial new_trial(const bloomline_filter *filter, enum shape shape, size_t count) {
+    const bloomline_info info = info_of(filter);
     const size_t bitmap_size = 8 * BLOOMLINE_BITMAP_WORDS(count);
-    return (struct trial){.batch = random_batch(shape, count, seed),
+    return (struct trial){.batch = random_batch_for(info.kind, shape, count, info.seed),
                           .present = test_alloc(bitmap_size),
                           .seen = test_alloc(bitmap_size),
                           .answers = test_alloc_guarded(bitmap_size),
-                          .indexes = test_alloc_guarded(count * sizeof(size_t))};
+                          .indexes = test_alloc_guarded(count * sizeof(size_t)),
+                          .selection = test_alloc_guarded(count * sizeof(uint32_t)),
+                          .selected = test_alloc_guarded(count * sizeof(uint32_t))};
 }
 
 static void note_answer(uint64_t *bitmap, const struct trial *trial, size_t i) {
@@ -81,7 +104,7 @@ static void note_answer(uint64_t *bitmap, const struct trial *trial, size_t i) {
 static void compare_kernels(bloomline_kind kind, uint64_t capacity, double fpr, enum shape shape,
                             size_t count) {
     bloomline_filter *filter = make_filter(kind, capacity, fpr);
-    struct trial trial = new_trial(shape, count, info_of(filter).seed);
+    struct trial trial = new_trial(filter, shape, count);
     const size_t size = bloomline_saved_size(filter);
     uint8_t *saved = malloc(2 * size);
     CHECK(saved);
@@ -130,6 +153,18 @@ TEST(every_shape_with_one_to_four_blocks_a_key) {
     }
 }
 
+/* 600,000 keys make a table that is prefetched. */
+TEST(register_filters_in_every_shape_and_size_of_batch) {
+    for (size_t count = 0; count <= 300; count++)
+        compare_kernels(BLOOMLINE_REGISTER, count % 7 == 0 ? 600000 : 1 + count / 2, 0.01,
+                        (enum shape)random_below(SHAPE_COUNT), count);
+    for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {
+        compare_kernels(BLOOMLINE_REGISTER, 600000, 0.01, shape, 4000 + random_below(1000));
+        compare_kernels(BLOOMLINE_REGISTER, 400, 0.01, shape, 1000 + random_below(1000));
+        compare_kernels(BLOOMLINE_REGISTER, 4, 0.01, shape, 8);
+    }
+}
+
 TEST(classic_and_counting_filters) {
     for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {
         for (bloomline_kind kind = BLOOMLINE_CLASSIC; kind <= BLOOMLINE_COUNTING; kind++) {
@@ -144,8 +179,7 @@ TEST(cuckoo_lookups_at_every_fingerprint_width) {
         const size_t count = random_below(width % 2 ? 100 : 2500);
         bloomline_filter *filter = make_filter(BLOOMLINE_CUCKOO, width % 4 ? count : 200000,
                                                8.0 / (double)(UINT64_C(1) << width));
-        struct trial trial =
-            new_trial((enum shape)(width % SHAPE_COUNT), count, info_of(filter).seed);
+        struct trial trial = new_trial(filter, (enum shape)(width % SHAPE_COUNT), count);
         for (size_t i = 0; i < count / 2; i++)
             if (!bloomline_contains(filter, trial.batch.keys[i], trial.batch.sizes[i]))
                 CHECK_OK(bloomline_add(filter, trial.batch.keys[i], trial.batch.sizes[i]));
@@ -193,12 +227,12 @@ TEST(packed_keys_at_every_alignment) {
 }
 
 /* The last key ends at a guard page. */
-TEST(every_size_of_key_in_every_layout) {
+static void check_every_size(bloomline_kind kind, size_t longest) {
     enum { MOST = 150 };
     static const size_t counts[] = {7, 8, 9, 16, 31, 32, 64, MOST};
-    bloomline_filter *filter = make_filter(BLOOMLINE_BLOCKED, MOST, 0.01);
+    bloomline_filter *filter = make_filter(kind, MOST, 0.01);
     const uint64_t seed = info_of(filter).seed;
-    for (size_t size = 1; size <= 130; size++) {
+    for (size_t size = 1; size <= longest; size++) {
         const size_t count = size <= 17 || size % 16 < 2 ? MOST : counts[size % COUNT_OF(counts)];
         uint8_t *bytes = test_alloc_guarded(count * size);
         random_bytes(bytes, count * size);
@@ -217,7 +251,7 @@ TEST(every_size_of_key_in_every_layout) {
             for (size_t v = 0; v < COUNT_OF(views); v++) {
                 filter->kernel->hash(views + v, 0, count, seed, hashes);
                 for (size_t i = 0; i < count; i++)
-                    CHECK_THAT(hashes[i] == reference_hash(starts[i], size, seed),
+                    CHECK_THAT(hashes[i] == reference_hash_for(kind, starts[i], size, seed),
                                "%s: key %zu of %zu bytes in view %zu", kernel, i, size, v);
             }
         }
@@ -225,12 +259,17 @@ TEST(every_size_of_key_in_every_layout) {
     bloomline_free(filter);
 }
 
+TEST(every_size_of_key_in_every_layout) {
+    check_every_size(BLOOMLINE_BLOCKED, 130);
+    check_every_size(BLOOMLINE_REGISTER, 42);
+}
+
 /* Bursts have a loop for each way in which short keys can lie, and long batches switch between
  * probing halves and whole blocks as the share of hits changes. */
-TEST(short_keys_in_bursts_and_in_runs_of_hits_and_misses) {
+static void check_short_keys(bloomline_kind kind) {
     enum { COUNT = 1500, RUN_OF_HITS = 200 };
     for (size_t size = 4; size <= 16; size += size == 4 ? 4 : 1) {
-        bloomline_filter *filter = make_filter(BLOOMLINE_BLOCKED, COUNT / 2, 0.01);
+        bloomline_filter *filter = make_filter(kind, COUNT / 2, 0.01);
         uint8_t *bytes = test_alloc_guarded(COUNT * size);
         random_bytes(bytes, COUNT * size);
         const void **starts = test_alloc_guarded(COUNT * sizeof *starts);
@@ -264,11 +303,17 @@ TEST(short_keys_in_bursts_and_in_runs_of_hits_and_misses) {
     }
 }
 
+TEST(short_keys_in_bursts_and_in_runs_of_hits_and_misses) {
+    check_short_keys(BLOOMLINE_BLOCKED);
+    check_short_keys(BLOOMLINE_REGISTER);
+}
+
 TEST(the_calls_for_an_integer_agree_with_batches) {
     enum { COUNT = 2000 };
     const uint64_t *keys = random_keys(COUNT);
-    for (int strict = 0; strict < 2; strict++) {
-        bloomline_filter *filter = make_filter(BLOOMLINE_BLOCKED, COUNT / 2, strict ? 1e-6 : 0.1);
+    for (int way = 0; way < 3; way++) {
+        bloomline_filter *filter = make_filter(way == 2 ? BLOOMLINE_REGISTER : BLOOMLINE_BLOCKED,
+                                               COUNT / 2, way == 1 ? 1e-6 : 0.1);
         bloomline_filter *batched = copy_of(filter);
         uint64_t expected[BLOOMLINE_BITMAP_WORDS(COUNT)];
         CHECK_OK(bloomline_add_batch(batched, bloomline_keys_u64(keys, COUNT / 2), NULL));

@@ -199,7 +199,9 @@ BLM_INLINE void prefetch_entries(struct run run, const void *array, size_t entry
     for (size_t at = 0; at < RUN * entry_size; at += 64) __builtin_prefetch(entries + at);
 }
 
-BLM_INLINE void hash_between_offsets(struct run run) {
+typedef void class_hasher(const struct run *run, const struct mixed_keys *keys);
+
+BLM_INLINE void hash_between_offsets(struct run run, class_hasher *by_class) {
     const void *starts[RUN];
     const void *upcoming[RUN];
     size_t sizes[RUN];
@@ -214,20 +216,19 @@ BLM_INLINE void hash_between_offsets(struct run run) {
         sizes[i] = offset_at(offsets, narrow, run.first + i + 1) - start;
         upcoming[i] = data + offset_at(offsets, narrow, run.first + i + ahead);
     }
-    hash_by_class(&run, &(struct mixed_keys){starts, sizes, upcoming, false});
+    by_class(&run, &(struct mixed_keys){starts, sizes, upcoming, false});
 }
 
-BLM_INLINE void hash_with_sizes(struct run run) {
+BLM_INLINE void hash_with_sizes(struct run run, class_hasher *by_class) {
     const void *const *starts = (const void *const *)run.keys->data + run.first;
     const size_t *sizes = (const size_t *)run.keys->bounds + run.first;
     prefetch_entries(run, run.keys->data, sizeof *starts);
     prefetch_entries(run, run.keys->bounds, sizeof *sizes);
-    hash_by_class(&run,
-                  &(struct mixed_keys){starts, sizes,
-                                       starts + run_lookahead(run, BLM_PREFETCH_STRINGS), false});
+    by_class(&run, &(struct mixed_keys){starts, sizes,
+                                        starts + run_lookahead(run, BLM_PREFETCH_STRINGS), false});
 }
 
-DEFINE_RUN_HASHER(hash_at_offsets, hash_between_offsets(run))
-DEFINE_RUN_HASHER(hash_sized, hash_with_sizes(run))
+DEFINE_RUN_HASHER(hash_at_offsets, hash_between_offsets(run, hash_by_class))
+DEFINE_RUN_HASHER(hash_sized, hash_with_sizes(run, hash_by_class))
 
 #endif

@@ -17,31 +17,34 @@
 #endif
 
 #ifndef KERNEL_READS_ATOMICALLY
-static size_t atomic_add_loop(const struct blm_table *table, const bloomline_keys *keys,
-                              uint64_t seed, uint64_t *bitmap) {
-    return blm_kernel_atomic.add(table, keys, seed, bitmap);
-}
+/* Defines the writes that hand on to those of `atomic`, with names that start with `prefix`. */
+#define DEFINE_ATOMIC_WRITES(prefix, suffix, atomic)                                               \
+    static size_t prefix##add##suffix(const struct blm_table *table, const bloomline_keys *keys,   \
+                                      uint64_t seed, uint64_t *bitmap) {                           \
+        return (atomic)->add(table, keys, seed, bitmap);                                           \
+    }                                                                                              \
+    static size_t prefix##test_and_add##suffix(const struct blm_table *table,                      \
+                                               const bloomline_keys *keys, uint64_t seed,          \
+                                               uint64_t *bitmap) {                                 \
+        return (atomic)->test_and_add(table, keys, seed, bitmap);                                  \
+    }                                                                                              \
+    static void prefix##add_few(const struct blm_table *table, const bloomline_keys *keys,         \
+                                uint64_t seed) {                                                   \
+        (atomic)->add_few(table, keys, seed);                                                      \
+    }                                                                                              \
+    static bloomline_status prefix##add_key(struct blm_shortcut *to, const void *key,              \
+                                            size_t size) {                                         \
+        return (atomic)->key_calls.add(to, key, size);                                             \
+    }                                                                                              \
+    static bloomline_status prefix##add_u64(struct blm_shortcut *to, uint64_t key) {               \
+        return (atomic)->key_calls.add_u64(to, key);                                               \
+    }
 
-static size_t atomic_test_and_add_loop(const struct blm_table *table, const bloomline_keys *keys,
-                                       uint64_t seed, uint64_t *bitmap) {
-    return blm_kernel_atomic.test_and_add(table, keys, seed, bitmap);
-}
-
-static void atomic_add_few(const struct blm_table *table, const bloomline_keys *keys,
-                           uint64_t seed) {
-    blm_kernel_atomic.add_few(table, keys, seed);
-}
+DEFINE_ATOMIC_WRITES(atomic_, _loop, &blm_kernel_atomic)
+DEFINE_ATOMIC_WRITES(atomic_words_, , blm_kernel_atomic.words)
 
 static void atomic_add_one(const struct blm_table *table, uint64_t hash) {
     blm_kernel_atomic.add_one(table, hash);
-}
-
-static bloomline_status atomic_add_key(struct blm_shortcut *to, const void *key, size_t size) {
-    return blm_kernel_atomic.key_calls.add(to, key, size);
-}
-
-static bloomline_status atomic_add_u64(struct blm_shortcut *to, uint64_t key) {
-    return blm_kernel_atomic.key_calls.add_u64(to, key);
 }
 #endif
 
