@@ -100,8 +100,7 @@ BLOOMLINE_API bloomline_status bloomline_blocklist_list_sizes(const bloomline_bl
  * Item i is listed if bit i % 64 of bitmap[i / 64] is set; a bitmap has
  * BLOOMLINE_BITMAP_WORDS(count) words, and unused bits are 0. entries (or NULL) gets, for each
  * item, the entry that decided: a block entry, an allow entry or BLOOMLINE_NO_ENTRY.
- * Checks take no lock and use under 80 KiB of stack. They allocate only to convert a host that is
- * not ASCII to Punycode. */
+ * Checks take no lock, allocate nothing and use under 80 KiB of stack. */
 
 /* Means something only to the blocklist that gave it. */
 typedef uint64_t bloomline_entry_id;

@@ -65,13 +65,14 @@ static void check_is_golden(const bloomline_blocklist *list, const char *path) {
     CHECK(size == golden_size && memcmp(again, golden, size) == 0);
 }
 
-TEST(golden_files_are_read_and_written_again) {
+/* They hold an alias, which is no longer written. */
+TEST(golden_files_are_read_and_answer_as_new_ones_do) {
     for (int exact = 0; exact < 2; exact++) {
         const char *path = golden_path(exact ? "blocklist-v1.blb" : "blocklist-v1-filter-only.blb");
         open_every_way(path, true, exact);
         bloomline_blocklist_builder *builder = new_builder();
         CHECK_OK(add_list(builder, "blocklist-v1.txt", golden_text(), 0, NULL));
-        check_is_golden(finish(builder, exact ? 0 : 1e-6), path);
+        check_golden_answers(finish(builder, exact ? 0 : 1e-6), exact);
     }
 }
 

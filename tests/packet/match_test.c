@@ -141,26 +141,40 @@ TEST(overrides_decide_first_and_callbacks_come_in_order) {
     bloomline_blocklist_free(overrides);
 }
 
-TEST(a_name_in_utf8_matches_as_its_entry_was_written_without_allocating) {
+TEST(each_spelling_of_a_name_matches_alike_in_packets_and_texts_without_allocating) {
     static const char *const cases[][2] = {
         {"bücher.local", "bücher.local"},
-        {"bücher.local", "BÜCHER.local"},
-        {"bücher.local", "bu\u0308cher.local"},
-        {"*.пример.рф", "my printer.Пример.рф"},
-        {"3年b組金八先生.local", "3年B組金八先生.local"},
-        {"straße.local", "straße.local"},
-        {"abc.local", "ａｂｃ.local"},
+        {"xn--bcher-kva.local", "BÜCHER.local"},
+        {"bücher.local", "bu\u0308cher\u3002local"},
+        {"bücher.local", "b\u00ADü\u200Bc\u200Dher\uFF0Elocal"},
+        {"*.xn--e1afmkfd.xn--p1ai", "www.Пример.рф"},
+        {"xn--3b-ww4c5e180e575a65lsy2b.local", "3年B組金八先生.local"},
+        {"xn--strae-oqa.local", "straße.local"},
+        {"xn--nxasmq6b.local", "ΒΌΛΟΣ.local"},
+        {"xn--nxasmm1c.local", "βόλος.local"},
+        {"xn--10cl1a0b660p.local", "ශ්\u200Dරී.local"},
+        {"xn--mgba3gch31f060k.local", "نامه\u200Cای.local"},
+        {"xn--i-7iq.local", "I\u2764\uFE0F.local"},
+        {"xn--i-9bb.local", "İ.local"},
+        {"abc.local", "ａⒷ𝐜.local"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         bloomline_blocklist *list = make_list(cases[i][0]);
-        const struct bytes listed = outbound(UDP, udp(5353, 5353, dns_query(cases[i][1])));
-        const struct bytes other = ask("bächer.local"), broken = ask("b\xc3her.local");
-        const struct bytes swelling = ask("ﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺ.local");
+        const void *name = cases[i][1];
+        const size_t size = strlen(name);
+        const struct bytes packets[] = {
+            ask(name),           greet(name),           get(name, "/"),
+            ask("bächer.local"), ask("b\xc3her.local"), ask("ﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺﷺ.local")};
+        uint64_t as_text;
         failing_alloc_arm(0);
-        CHECK_THAT(MATCH(list, NULL, listed, other, broken, swelling) == 1, "%s", cases[i][1]);
+        const uint64_t matched = match_all(list, NULL, packets, COUNT_OF(packets));
+        CHECK_OK(bloomline_blocklist_check_texts(list, &name, &size, 1, &as_text, NULL));
         CHECK(!failing_alloc_disarm());
+        CHECK_THAT(matched == 7 && as_text, "%s", cases[i][1]);
         bloomline_blocklist_free(list);
     }
+    CHECK(matches("*.пример.рф", ask("my büro.Пример.рф")));
+    CHECK(!matches("1.2.3.4\nother.example", ask("１.２.３.４")));
 }
 
 TEST(a_url_matches_requests_but_never_its_bare_host) {

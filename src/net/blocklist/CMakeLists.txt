@@ -1,5 +1,5 @@
 target_sources(bloomline_net_objects PRIVATE
-    address.c blocked_ranges.c canonical.c canonical_host.c canonical_path.c describe.c
+    address.c blocked_ranges.c canonical.c canonical_host.c canonical_international.c canonical_path.c describe.c
     matches.c open.c ranges.c review.c sort.c table.c
     read/adblock.c read/addresses.c read/columns.c read/defanged.c read/entries.c read/json.c
     read/compiled_list.c read/list.c read/names.c read/notices.c read/patterns.c read/precedence.c

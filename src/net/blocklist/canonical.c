@@ -73,7 +73,7 @@ static void append_path(struct blm_canonical *out, struct blm_text path) {
 }
 
 /* The text starts after its scheme, if it has one. */
-static bool canonicalize_odd_url(struct blm_canonical *out, struct blm_text text, bool has_scheme,
+static void canonicalize_odd_url(struct blm_canonical *out, struct blm_text text, bool has_scheme,
                                  unsigned flags) {
     struct blm_decoder decoder;
     blm_decoder_start(&decoder, without_credentials(without_fragment(text)));
@@ -87,10 +87,8 @@ static bool canonicalize_odd_url(struct blm_canonical *out, struct blm_text text
             append_to_authority(&authority, c);
     }
     const bool is_url = has_scheme || c != BLM_END_OF_TEXT;
-    if (!blm_set_host(out, without_port(&authority), is_url ? flags : flags | BLM_HOST_DECIMAL))
-        return false;
+    blm_set_host(out, without_port(&authority), is_url ? flags : flags | BLM_HOST_DECIMAL);
     if (is_url && !(flags & BLM_SKIP_PATH)) blm_append_path(out, &decoder, c);
-    return true;
 }
 
 /* As blm_scheme_size, but 0 for all but the two usual spellings. */
@@ -115,21 +113,20 @@ bool blm_is_several_fields(struct blm_text text) {
     return blm_has_any(authority, " \t\",");
 }
 
-static bool canonicalize_url(struct blm_canonical *out, struct blm_text text, unsigned flags) {
-    if (canonicalize_plain_url(out, text, usual_scheme_size(text), flags)) return true;
+static void canonicalize_url(struct blm_canonical *out, struct blm_text text, unsigned flags) {
+    if (canonicalize_plain_url(out, text, usual_scheme_size(text), flags)) return;
     const size_t scheme_size = blm_scheme_size(text);
-    if (scheme_size && canonicalize_plain_url(out, text, scheme_size, flags)) return true;
-    if (flags & BLM_ONE_FIELD && blm_is_several_fields(text)) {
+    if (scheme_size && canonicalize_plain_url(out, text, scheme_size, flags)) return;
+    if (flags & BLM_ONE_FIELD && blm_is_several_fields(text))
         *out = (struct blm_canonical){.text = out->text};
-        return true;
-    }
-    return canonicalize_odd_url(out, blm_from(text, scheme_size), scheme_size, flags);
+    else
+        canonicalize_odd_url(out, blm_from(text, scheme_size), scheme_size, flags);
 }
 
 static void start_form(struct blm_canonical *out, char *room) {
     out->text = room;
     out->host_dots = 0;
-    out->host_is_piecemeal = false;
+    out->host_is_international = false;
 }
 
 /* Nothing that blm_unwrap removes starts or ends with such a byte. */
@@ -137,21 +134,21 @@ BLM_INLINE bool is_unwrapped(struct blm_text text) {
     return text.size && (int8_t)text.at[0] > '"' && (int8_t)text.at[text.size - 1] > '"';
 }
 
-bool blm_canonicalize_text_as(struct blm_canonical *out, char *room, struct blm_text text,
+void blm_canonicalize_text_as(struct blm_canonical *out, char *room, struct blm_text text,
                               unsigned flags) {
     start_form(out, room);
-    return canonicalize_url(out, is_unwrapped(text) ? text : blm_unwrap(text), flags);
+    canonicalize_url(out, is_unwrapped(text) ? text : blm_unwrap(text), flags);
 }
 
 /* A DNS label may hold any byte, so here no slash or '@' ends the name. */
-static void canonicalize_odd_host(struct blm_canonical *out, struct blm_text host) {
+static void canonicalize_odd_host(struct blm_canonical *out, struct blm_text host, unsigned flags) {
     struct blm_decoder decoder;
     blm_decoder_start(&decoder, host);
     struct authority authority;
     authority.size = 0;
     for (int c; (c = blm_decode(&decoder)) != BLM_END_OF_TEXT;) append_to_authority(&authority, c);
     out->host_dots = 0;
-    blm_set_host(out, without_port(&authority), 0);
+    blm_set_host(out, without_port(&authority), flags);
 }
 
 void blm_canonicalize_target_as(struct blm_canonical *out, char *room, struct blm_text host,
@@ -163,7 +160,7 @@ void blm_canonicalize_target_as(struct blm_canonical *out, char *room, struct bl
             canonicalize_url(out, host, flags);
             return;
         }
-        canonicalize_odd_host(out, host);
+        canonicalize_odd_host(out, host, flags);
     }
     if (path.at && !(flags & BLM_SKIP_PATH)) append_path(out, blm_trim(path));
 }

@@ -25,7 +25,7 @@ struct blm_canonical {
     uint64_t host_dots; /* a bit for each dot of the host, or 0 if they were not noted */
     bool path_is_cut;   /* it did not fit BLM_PATH_ROOM */
     bool host_is_address;
-    bool host_is_piecemeal; /* from blm_canonicalize_text: IDNA refused the host as a whole */
+    bool host_is_international; /* it was not written in ASCII */
     struct blm_address address;
 };
 
@@ -41,22 +41,23 @@ size_t blm_scheme_size(struct blm_text text);
 bool blm_is_several_fields(struct blm_text text);
 
 enum blm_canonical_flags {
-    BLM_HOST_IDNA = 1,    /* convert to Punycode, which allocates */
-    BLM_HOST_DECIMAL = 2, /* 010.0.0.1 is 10.0.0.1, not 8.0.0.1 */
-    BLM_SKIP_PATH = 4,    /* only the host is needed */
-    BLM_ONE_FIELD = 8     /* a text of several fields has no host */
+    BLM_HOST_UNCONVERTED = 1, /* an international host is percent-encoded, not made Punycode */
+    BLM_HOST_DECIMAL = 2,     /* 010.0.0.1 is 10.0.0.1, not 8.0.0.1 */
+    BLM_SKIP_PATH = 4,        /* only the host is needed */
+    BLM_ONE_FIELD = 8         /* a text of several fields has no host */
 };
 
-/* An address, a name or a URL as people write it. False: IDNA ran out of memory. */
-bool blm_canonicalize_text_as(struct blm_canonical *out, char *room, struct blm_text text,
+/* An address, a name or a URL as people write it. */
+void blm_canonicalize_text_as(struct blm_canonical *out, char *room, struct blm_text text,
                               unsigned flags);
 
 static inline bool blm_canonicalize_text(struct blm_canonical *out, char *room,
                                          struct blm_text text) {
-    return blm_canonicalize_text_as(out, room, text, BLM_HOST_IDNA);
+    blm_canonicalize_text_as(out, room, text, 0);
+    return true;
 }
 
-/* A host from a packet, and a path unless path.at is NULL. The flags are 0 or BLM_SKIP_PATH. */
+/* A host from a packet, and a path unless path.at is NULL. */
 void blm_canonicalize_target_as(struct blm_canonical *out, char *room, struct blm_text host,
                                 struct blm_text path, unsigned flags);
 
@@ -68,8 +69,8 @@ static inline void blm_canonicalize_target(struct blm_canonical *out, char *room
 /* ---- Its two halves ---- */
 
 /* Sets the host from decoded bytes without a port, at most BLM_HOST_ROOM of them, and clears the
- * path. False: IDNA ran out of memory. */
-bool blm_set_host(struct blm_canonical *out, struct blm_text host, unsigned flags);
+ * path. */
+void blm_set_host(struct blm_canonical *out, struct blm_text host, unsigned flags);
 
 struct blm_decoder;
 

@@ -5,7 +5,7 @@ target_sources(bloomline_net_objects PRIVATE
     names/dns.c names/fields.c names/hello.c names/http.c names/proxy.c names/quic.c
     names/quic_packet.c names/reader.c names/stream.c names/window.c
     track/losses.c track/store.c track/streams.c track/tracker.c
-    match/gather.c match/match.c match/punycode.c match/target.c)
+    match/gather.c match/match.c match/target.c)
 
 # An instruction set's flags go on its file alone. support/isa.h says which a kernel's name allows.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")

@@ -5,23 +5,25 @@
 /* The rate of a filter that only screens. A false hit costs one search of the table. */
 static const double SCREEN_FPR = 0.01;
 
-static void survey_texts(struct blm_header *header, const struct blm_records *texts) {
+static void survey_texts(struct blm_image *image, const struct blm_records *texts) {
+    struct blm_header *header = &image->header;
     for (size_t i = 0; i < texts->count; i++) {
         struct blm_key key;
         const struct blm_text text = blm_record_key(texts->builder, texts->records[i], &key);
+        image->has_punycode |= memmem(text.at, blm_find(text, '/'), "xn--", 4) != NULL;
         if (blm_starts_with(text, BLM_SUBDOMAINS_MARK)) {
-            header->wildcard_names += !key.is_alias;
+            header->wildcard_names++;
             header->subdomain_depths |= UINT64_C(1) << key.host_depth;
         } else if (text.at[0] == '.') {
-            header->wildcard_names += !key.is_alias;
+            header->wildcard_names++;
             header->depths.wildcards |= UINT64_C(1) << key.host_depth;
         } else if (blm_has(text, '/')) {
-            header->urls += !key.is_alias;
+            header->urls++;
             header->depths.url_hosts |= UINT64_C(1) << key.host_depth;
             if (key.directory_depth)
                 header->depths.directories |= UINT64_C(1) << key.directory_depth;
         } else {
-            header->names += !key.is_alias;
+            header->names++;
         }
     }
 }
@@ -43,7 +45,7 @@ static bloomline_status write_table(struct blm_image *image, bloomline_blocklist
         status = BLOOMLINE_ERROR_MEMORY;
     struct blm_screen_plan plan = {.fpr = SCREEN_FPR};
     if (kind == BLM_TEXT_TABLE) {
-        survey_texts(&image->header, &records);
+        survey_texts(image, &records);
         plan.without_table = image->header.fpr > 0;
         plan.may_be_static = image->wants_static_filter;
         if (plan.without_table) plan.fpr = image->header.fpr / most_probes(&image->header);
@@ -93,7 +95,7 @@ static void seal(struct blm_image *image) {
     uint8_t *bytes = image->bytes.data;
     memcpy(header->magic, BLM_BLOCKLIST_MAGIC, sizeof header->magic);
     header->version = header->subdomain_depths || image->has_static_filter ? 2 : 1;
-    if (image->section_count > BLM_HOLDERS) header->version = 3;
+    if (image->section_count > BLM_HOLDERS || image->has_punycode) header->version = 3;
     header->body_checksum =
         bloomline_hash(bytes + sizeof *header, image->bytes.size - sizeof *header, 0);
     header->header_checksum =

@@ -61,7 +61,6 @@ struct blm_key {
     uint8_t host_depth; /* as in struct blm_depths */
     uint8_t directory_depth;
     uint8_t rule;
-    bool is_alias; /* another spelling of an entry, which is not counted */
 };
 
 struct blm_range {

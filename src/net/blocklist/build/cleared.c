@@ -65,7 +65,7 @@ static bool count_table(const struct census *census, enum blm_table_kind kind,
         size_t count = 0;
         for (; next < table.count && count < BATCH; next++) {
             const struct blm_key key = blm_key_of(&table, table.records[next]);
-            if (key.origin < BLM_ORIGIN_ALLOWS && !key.is_alias && !(key.rule & BLM_RULE_CANCELS))
+            if (key.origin < BLM_ORIGIN_ALLOWS && !(key.rule & BLM_RULE_CANCELS))
                 gather(batch, count++, &table, table.records[next]);
         }
         if (kind == BLM_IPV4_TABLE)

@@ -12,6 +12,7 @@ struct blm_image {
     size_t section_count;
     bool has_own_exceptions; /* that would not do as shared ones */
     bool wants_static_filter, has_static_filter;
+    bool has_punycode; /* for which readers of versions 1 and 2 count on an alias */
 };
 
 /* Appends the next section, to be filled before the next call; NULL without memory. */

@@ -105,7 +105,6 @@ static bool write_keys(struct blm_image *image, struct blm_records source) {
     for (size_t i = 0; i < count; i++) {
         size += (uint32_t)blm_record_key(source.builder, source.records[i], &key).size;
         ends[i] = size;
-        image->header.allow_entries -= key.is_alias && key.origin >= BLM_ORIGIN_ALLOWS;
     }
     char *bytes = blm_image_add_section(image, size);
     if (!bytes) return false;

@@ -31,7 +31,6 @@ static bloomline_status spread_hits(const bloomline_blocklist *list, struct item
     for (size_t first = 0; first < items.count; first += BLM_CHUNK) {
         struct blm_hit hits[BLM_CHUNK];
         const size_t hit_count = look_up_chunk(list, items, first, hits);
-        if (hit_count == SIZE_MAX) return BLOOMLINE_ERROR_MEMORY;
         for (size_t i = 0; i < hit_count; i++) {
             blm_set_bit_if(bitmap, first + hits[i].index, hits[i].verdict == BLM_BLOCKED);
             if (entries) entries[first + hits[i].index] = hits[i].entry;

@@ -177,6 +177,22 @@ static unsigned path_flags(const bloomline_blocklist *list) {
     return list->header.urls ? 0 : BLM_SKIP_PATH;
 }
 
+/* Files of versions 1 and 2 hold a URL's host unconverted if their writer refused a label. */
+static bool may_be_stored_unconverted(const struct blm_canonical *form) {
+    return form->host_is_international && blm_is_url(form) && !form->host_is_address;
+}
+
+static void queue_target(struct queue *queue, size_t item, const struct blm_target *target) {
+    const struct blm_text host = {target->host, target->host_size};
+    const struct blm_text path = {target->path, target->path_size};
+    struct blm_canonical form;
+    blm_canonicalize_target_as(&form, next_room(queue), host, path, path_flags(queue->list));
+    queue_form(queue, item, &form);
+    if (!may_be_stored_unconverted(&form)) return;
+    blm_canonicalize_target_as(&form, next_room(queue), host, path, BLM_HOST_UNCONVERTED);
+    queue_form(queue, item, &form);
+}
+
 size_t blm_lookup_targets(const bloomline_blocklist *list, const struct blm_target *targets,
                           size_t count, struct blm_hit *hits) {
     struct queue queue;
@@ -186,11 +202,7 @@ size_t blm_lookup_targets(const bloomline_blocklist *list, const struct blm_targ
         for (size_t item = 0; item < blm_min(count - first, BLM_CHUNK); item++) {
             const struct blm_target *target = &targets[first + item];
             if (target->host_size == 0) continue;
-            struct blm_canonical form;
-            blm_canonicalize_target_as(
-                &form, next_room(&queue), (struct blm_text){target->host, target->host_size},
-                (struct blm_text){target->path, target->path_size}, path_flags(list));
-            queue_form(&queue, item, &form);
+            queue_target(&queue, item, target);
         }
         run_queue(&queue);
         hit_count += blm_tally_emit(&queue.tally, first, hits + hit_count);
@@ -199,20 +211,14 @@ size_t blm_lookup_targets(const bloomline_blocklist *list, const struct blm_targ
     return hit_count;
 }
 
-/* False: IDNA ran out of memory. */
-static bool queue_text(struct queue *queue, size_t item, struct blm_text text) {
-    const unsigned flags = path_flags(queue->list) | BLM_ONE_FIELD;
+static void queue_text(struct queue *queue, size_t item, struct blm_text text) {
     struct blm_canonical form;
-    if (!blm_canonicalize_text_as(&form, next_room(queue), text, flags | BLM_HOST_IDNA))
-        return false;
+    blm_canonicalize_text_as(&form, next_room(queue), text,
+                             path_flags(queue->list) | BLM_ONE_FIELD);
     queue_form(queue, item, &form);
-    /* Files of the first release hold a URL's host unconverted if IDNA refused one of its labels.
-     */
-    if (form.host_is_piecemeal && blm_is_url(&form)) {
-        blm_canonicalize_text_as(&form, next_room(queue), text, flags);
-        if (!form.host_is_address) queue_form(queue, item, &form);
-    }
-    return true;
+    if (!may_be_stored_unconverted(&form)) return;
+    blm_canonicalize_text_as(&form, next_room(queue), text, BLM_HOST_UNCONVERTED);
+    queue_form(queue, item, &form);
 }
 
 /* A bare IPv6 address needs no canonical text, unless an escape may hide in its zone. */
@@ -236,13 +242,12 @@ size_t blm_lookup_texts(const bloomline_blocklist *list, const void *const *text
                 queue_ipv4(&queue, item, ipv4);
             else if (is_bare_ipv6(text, &ipv6))
                 queue_address(&queue, item, ipv6);
-            else if (text.size && !queue_text(&queue, item, text))
-                return SIZE_MAX;
+            else if (text.size)
+                queue_text(&queue, item, text);
         }
         run_queue(&queue);
         hit_count += blm_tally_emit(&queue.tally, first, hits + hit_count);
     }
-    if (list->has_own_exceptions && !blm_review_texts(list, texts, sizes, hits, hit_count))
-        return SIZE_MAX;
+    if (list->has_own_exceptions) blm_review_texts(list, texts, sizes, hits, hit_count);
     return hit_count;
 }

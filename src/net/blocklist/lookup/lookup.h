@@ -38,8 +38,7 @@ struct blm_target {
 size_t blm_lookup_targets(const bloomline_blocklist *list, const struct blm_target *targets,
                           size_t count, struct blm_hit *hits);
 
-/* The same for what people write: a host that is not ASCII goes through IDNA, which allocates.
- * Returns SIZE_MAX if that runs out of memory. */
+/* The same for what people write. */
 size_t blm_lookup_texts(const bloomline_blocklist *list, const void *const *texts,
                         const size_t *sizes, size_t count, struct blm_hit *hits);
 

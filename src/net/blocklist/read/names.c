@@ -1,6 +1,5 @@
 /* Names and URLs as entries: what makes one valid, and its keys. */
 #include <errno.h>
-#include <idn2.h>
 #include <jansson.h>
 
 #include "net/blocklist/canonical.h"
@@ -26,32 +25,6 @@ static bloomline_status add_key(struct blm_reading *reading, const struct blm_ca
     return blm_builder_add_key(reading->builder, BLM_TEXT_TABLE, key, form->text - mark);
 }
 
-/* Packets are looked up without IDNA, which allocates. So an international host is also stored in
- * Unicode, as mDNS carries it. */
-static bloomline_status add_unicode_alias(struct blm_reading *reading,
-                                          const struct blm_canonical *form, enum blm_reach reach,
-                                          struct blm_key key) {
-    if (!memmem(form->text, form->host_end, "xn--", 4)) return BLOOMLINE_OK;
-    char ascii[BLM_MAX_NAME + 1] = {0};
-    memcpy(ascii, form->text, form->host_end);
-    char *unicode = NULL;
-    const int status = idn2_to_unicode_8z8z(ascii, &unicode, 0);
-    if (status != IDN2_OK) return status == IDN2_MALLOC ? BLOOMLINE_ERROR_MEMORY : BLOOMLINE_OK;
-
-    char room[KEY_ROOM] = BLM_SUBDOMAINS_MARK;
-    struct blm_canonical alias = {.text = room + MARK_SIZE};
-    blm_set_host(&alias, blm_head(blm_text_of(unicode), BLM_HOST_ROOM), 0);
-    idn2_free(unicode);
-    const struct blm_text path = path_and_query_of(form);
-    if (!blm_has(host_of(&alias), '%') || alias.size > BLM_MAX_ENTRY_HOST ||
-        alias.size + path.size >= BLM_MAX_ENTRY)
-        return BLOOMLINE_OK;
-    memcpy(alias.text + alias.size, path.at, path.size);
-    alias.size += path.size;
-    key.is_alias = true;
-    return add_key(reading, &alias, reach, key);
-}
-
 static blm_objection take_form(struct blm_reading *reading, const struct blm_canonical *form,
                                enum blm_reach reach) {
     if (form->host_end == 0) return "there is no host";
@@ -71,18 +44,13 @@ static blm_objection take_form(struct blm_reading *reading, const struct blm_can
                                 .rule = reading->sense.rule,
                                 .host_depth = (uint8_t)labels,
                                 .directory_depth = (uint8_t)slashes};
-    const bloomline_status status = add_key(reading, form, reach, key);
-    blm_count_entry(reading,
-                    status == BLOOMLINE_OK ? add_unicode_alias(reading, form, reach, key) : status);
+    blm_count_entry(reading, add_key(reading, form, reach, key));
     return NULL;
 }
 
-static bool canonicalize(struct blm_reading *reading, struct blm_canonical *form, char *room,
-                         struct blm_text text) {
+static void canonicalize(struct blm_canonical *form, char *room, struct blm_text text) {
     memcpy(room, BLM_SUBDOMAINS_MARK, MARK_SIZE);
-    if (blm_canonicalize_text(form, room + MARK_SIZE, text)) return true;
-    reading->status = BLOOMLINE_ERROR_MEMORY;
-    return false;
+    blm_canonicalize_text(form, room + MARK_SIZE, text);
 }
 
 static bool has_only_name_bytes(struct blm_text name, bool or_unicode) {
@@ -112,7 +80,7 @@ blm_objection blm_take_name(struct blm_reading *reading, struct blm_text name,
     if (!has_only_name_bytes(name, true)) return "not a valid address, name or URL";
     char room[KEY_ROOM];
     struct blm_canonical form;
-    if (!canonicalize(reading, &form, room, name)) return NULL;
+    canonicalize(&form, room, name);
 
     const struct blm_text host = host_of(&form);
     /* Browsers read "2024" and "1.5" as addresses too, but in a list those are something else. */
@@ -143,7 +111,7 @@ blm_objection blm_take_url(struct blm_reading *reading, struct blm_text url) {
     if (!is_utf8(reading, url)) return "a URL that is not UTF-8";
     char room[KEY_ROOM];
     struct blm_canonical form;
-    if (!canonicalize(reading, &form, room, url)) return NULL;
+    canonicalize(&form, room, url);
     const struct blm_text host = host_of(&form);
     const bool has_scheme = blm_scheme_size(url) > 0 && blm_is_letter(url.at[0]);
     if (!blm_is_url(&form) ||

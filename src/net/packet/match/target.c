@@ -1,7 +1,7 @@
 #include "net/packet/match/target.h"
 
 #include "net/blocklist/address.h"
-#include "net/packet/match/punycode.h"
+#include "net/blocklist/canonical_international.h"
 
 typedef uint8_t lanes __attribute__((vector_size(16)));
 typedef uint64_t halves __attribute__((vector_size(16)));
@@ -34,18 +34,10 @@ static bool copy_harmless(char *to, struct blm_text name) {
 
 /* Returns the size. */
 static size_t copy_international(char *to, struct blm_text name) {
-    size_t size = 0;
-    while (name.size && size + blm_max(name.size, BLM_LONGEST_LABEL) < BLM_TARGET_ROOM) {
-        struct blm_text label = blm_head(name, blm_find(name, '.'));
-        name = blm_from(name, label.size + 1);
-        char ascii[BLM_LONGEST_LABEL];
-        const size_t ascii_size =
-            copy_harmless(to + size, label) ? 0 : blm_label_to_ascii(label, ascii);
-        if (ascii_size) copy_harmless(to + size, label = (struct blm_text){ascii, ascii_size});
-        size += label.size;
-        to[size++] = '.';
-    }
-    return name.size ? 0 : size;
+    char room[BLM_TARGET_ROOM];
+    name = blm_name_to_ascii(name, room, sizeof room);
+    copy_harmless(to, name);
+    return name.size;
 }
 
 static struct blm_text without_last_dots(struct blm_text name) {

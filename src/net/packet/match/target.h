@@ -5,7 +5,7 @@
 #include "net/blocklist/compiled.h"
 #include "net/packet/names/sink.h"
 
-/* Punycode makes a name at most three times as long. */
+/* A name that Punycode makes longer than this keeps its end. */
 enum { BLM_TARGET_ROOM = 1024 };
 
 /* Returns false if no entry can match. A DNS or TLS name is copied to `room`, of BLM_TARGET_ROOM
