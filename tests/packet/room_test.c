@@ -134,6 +134,15 @@ TEST(what_was_long_idle_is_no_loss_and_losses_pass) {
     CHECK_EQUAL(watched.undecoded, 0);
 }
 
+TEST(a_message_that_lost_a_part_stays_undecoded_when_sent_again) {
+    const struct bytes start = half(CLIENT_HELLO, false);
+    watch(0, 1);
+    CHECK_EQUAL(
+        FEED(syn(), half(CLIENT_HELLO, true), patched(start, PORT_AT, hex("0001")), start, start),
+        0);
+    CHECK_EQUAL(watched.undecoded, 24);
+}
+
 TEST(a_syn_that_is_sent_again_does_not_end_its_message) {
     watch(0, 1);
     CHECK_EQUAL(FEED(syn(), half(CLIENT_HELLO, false), syn(), half(CLIENT_HELLO, true)), 8);

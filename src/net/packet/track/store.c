@@ -126,7 +126,7 @@ struct blm_message *blm_add_message(struct blm_store *store, const struct blm_fl
     if (!is_new) release(store, message);
     message->held.used = store->now;
     message->key = *key;
-    message->is_done = false;
+    message->is_done = message->has_lost_part = false;
     enter_gate(store, &message->held, gate);
     return message;
 }

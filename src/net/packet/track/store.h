@@ -28,7 +28,8 @@ struct blm_fragments {
 struct blm_message {
     struct blm_held held;
     struct blm_flow_key key;
-    bool is_done; /* to forget it is no loss */
+    bool is_done;       /* to forget it is no loss */
+    bool has_lost_part; /* some of it may have passed unread, so all that is left is undecoded */
     struct blm_stream stream;
     union {
         struct blm_quic_keys keys;      /* of a QUIC connection */

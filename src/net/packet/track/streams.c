@@ -50,6 +50,7 @@ static unsigned feed(struct blm_store *store, struct blm_message *message, uint3
     const bool is_idle = stream->progress == BLM_BETWEEN && !stream->window.reach;
     unsigned findings = has_begun ? blm_findings_of(stream->progress, cut) : cut ? BLM_UNREAD : 0;
     if (stream->overrun && !was_overrun && stream->progress == BLM_AWAITING) findings |= BLM_UNREAD;
+    if (message->has_lost_part) findings |= BLM_UNREAD;
     if (is_idle) blm_expect_message(store, &message->key, message->held.gate, stream->window.start);
     if (is_idle || blm_stream_has_ended(stream) ||
         (stream->overrun && stream->progress != BLM_AWAITING))
@@ -65,7 +66,7 @@ static unsigned feed_segment(struct blm_store *store, struct blm_message *messag
 
 /* For a segment of a connection that has no message under way. */
 static unsigned add_between_messages(struct blm_store *store, const struct segment *segment,
-                                     const struct blm_field_sink *sink) {
+                                     bool is_unread, const struct blm_field_sink *sink) {
     const uint32_t end = segment->sequence + (uint32_t)segment->data.size;
     if (segment->opens && !segment->data.size) {
         blm_expect_message(store, &segment->key, segment->gate, end);
@@ -79,13 +80,13 @@ static unsigned add_between_messages(struct blm_store *store, const struct segme
                           !(segment->findings & BLM_SURELY);
     enum blm_progress progress;
     if (is_early || segment->findings & BLM_GOES_ON) {
-        /* The rest of this message may have overtaken it, while we had no room to know. */
-        const bool is_unsure = !connection && blm_has_lost_connections(&store->losses);
         if (connection) blm_drop_connection(store, connection);
         struct blm_message *message =
             begin(store, segment, is_early ? expected : segment->sequence);
-        return feed_segment(store, message, segment, sink, &progress) |
-               (is_unsure ? BLM_UNREAD : 0);
+        /* Its rest may have overtaken it, while there was no room to know. */
+        message->has_lost_part =
+            is_unread || (!connection && blm_has_lost_connections(&store->losses));
+        return feed_segment(store, message, segment, sink, &progress);
     }
     const bool is_resent = connection && expected - end < BLM_WINDOW && !segment->opens;
     if (is_resent) return segment->findings;
@@ -115,7 +116,7 @@ static unsigned add_segment(struct blm_store *store, const struct segment *segme
         /* A stream that lost its way must not hide the start of a new message. */
         if (progress != BLM_FOREIGN || !(segment->findings & BLM_SURELY)) return findings;
     }
-    return add_between_messages(store, segment, sink) | (is_unread ? BLM_UNREAD : 0);
+    return add_between_messages(store, segment, is_unread, sink) | (is_unread ? BLM_UNREAD : 0);
 }
 
 /* ---- Segments in IP fragments ----
