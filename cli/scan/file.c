@@ -8,15 +8,14 @@
 #include <stdatomic.h>
 #include <stdio_ext.h>
 
-#include "common/cores.h"
 #include "common/files.h"
-#include "common/input.h"
 #include "common/report.h"
 #include "common/stored.h"
-#include "scan/capture/reader.h"
+#include "scan/capture/chunker.h"
 #include "scan/signals.h"
 #include "scan/sources.h"
 #include "scan/upkeep.h"
+#include "text/source.h"
 
 /* A turn lasts tens of microseconds, less than it takes to wake a sleeping thread. */
 enum { TRIES_BEFORE_SLEEP = 500 };
@@ -25,9 +24,9 @@ enum { TWO_THREADS_FROM = 8 * CHUNK_SIZE };
 
 struct job {
     struct scanner *scanner;
-    struct input *input;
+    struct blm_source *input;
     struct origin origin;
-    struct reader reader;
+    struct chunker chunker;
     pthread_mutex_t reading, scanning, logging;
     atomic_bool stopped;
     bool helped; /* by a second thread */
@@ -42,7 +41,7 @@ struct job {
 struct worker {
     struct job *job;
     struct chunk chunk;
-    struct pending_lines lines;
+    struct findings findings;
     FILE *draft; /* in memory: the lines, until it is their turn */
     char *text;
     size_t text_size;
@@ -57,13 +56,13 @@ static void take_turn(pthread_mutex_t *turn) {
 }
 
 static ssize_t read_input(void *input, void *to, size_t size) {
-    return input_read(input, to, size);
+    return blm_read_source(input, to, size, -1);
 }
 
 /* A silent pipe must not hold up the running counts or a signal. One thread reads a pipe. */
 static void fill_chunk(struct job *job, struct chunk *chunk) {
-    if (input_file_size(job->input) || input_wait(job->input, UPKEEP_MILLISECONDS))
-        reader_fill(&job->reader, chunk);
+    if (blm_source_file_size(job->input) || blm_source_wait(job->input, UPKEEP_MILLISECONDS))
+        chunker_fill(&job->chunker, chunk);
     else
         chunk_clear(chunk);
 }
@@ -72,7 +71,7 @@ static void fill_chunk(struct job *job, struct chunk *chunk) {
 static void log_lines(struct worker *worker, uint64_t place) {
     struct job *job = worker->job;
     rewind(worker->draft);
-    pending_lines_write(&worker->lines, job->scanner->format, worker->draft);
+    pending_lines_write(&worker->findings.lines, job->scanner->format, worker->draft);
     const bool whole = fflush(worker->draft) == 0 && !ferror(worker->draft);
     take_turn(&job->logging);
     while (job->logged != place) pthread_cond_wait(&job->was_logged, &job->logging);
@@ -89,20 +88,19 @@ static void scan_chunk(struct worker *worker, double share_done) {
     struct job *job = worker->job;
     struct scanner *scanner = job->scanner;
     const bool from_pipe = share_done < 0;
-    if (job->helped) {
-        scanner_match(scanner, &job->origin, &worker->chunk, &worker->lines);
-        if (!mapped_file_is_intact() || !output_check(&scanner->capture, false))
-            scanner->failed = true;
-    } else {
-        scanner_take(scanner, &job->origin, &worker->chunk, from_pipe);
-    }
-    if (!job->helped || stats_are_due(scanner)) {
+    scanner_match(scanner, 0, &worker->chunk, &worker->findings);
+    scanner_record(scanner, &job->origin, &worker->chunk, &worker->findings);
+    if (!job->helped)
+        scanner_log(scanner, &worker->findings, from_pipe);
+    else if (!mapped_file_is_intact() || !output_check(&scanner->capture, false))
+        scanner->failed = true;
+    if (!job->helped || upkeep_is_due(scanner)) {
         take_turn(&job->logging); /* the running counts flush the log */
         keep_up(scanner);
         pthread_mutex_unlock(&job->logging);
     }
     if (!from_pipe && !scanner->log_is_on_terminal)
-        progress_show(scanner->packets, "packets", share_done);
+        progress_show(scanner->counts.packets, "packets", share_done);
     if (scanner->failed || stop_signal()) job->stopped = true;
 }
 
@@ -111,14 +109,14 @@ static void scan_chunk(struct worker *worker, double share_done) {
 static void *work(void *argument) {
     struct worker *worker = argument;
     struct job *job = worker->job;
-    for (take_turn(&job->reading); !job->reader.finished && !job->stopped;
+    for (take_turn(&job->reading); !job->chunker.finished && !job->stopped;
          take_turn(&job->reading)) {
         fill_chunk(job, &worker->chunk);
-        const double share_done = input_share_done(job->input);
+        const double share_done = blm_source_share_done(job->input);
         take_turn(&job->scanning);
         pthread_mutex_unlock(&job->reading);
         scan_chunk(worker, share_done);
-        const bool has_lines = worker->lines.notes.size;
+        const bool has_lines = worker->findings.lines.notes.size;
         const uint64_t place = job->noted;
         job->noted += has_lines;
         pthread_mutex_unlock(&job->scanning);
@@ -130,7 +128,8 @@ static void *work(void *argument) {
 
 static bool is_worth_two_threads(const struct job *job) {
     const bool obeys_signals = stop_descriptor() >= 0;
-    return input_file_size(job->input) >= TWO_THREADS_FROM && !obeys_signals && usable_cores() > 1;
+    return blm_source_file_size(job->input) >= TWO_THREADS_FROM && !obeys_signals &&
+           job->scanner->threads > 1;
 }
 
 static bool open_draft(struct worker *worker) {
@@ -142,7 +141,7 @@ static bool open_draft(struct worker *worker) {
 static void worker_destroy(struct worker *worker) {
     if (worker->draft) fclose(worker->draft);
     free(worker->text);
-    pending_lines_destroy(&worker->lines);
+    findings_destroy(&worker->findings);
     chunk_destroy(&worker->chunk);
 }
 
@@ -165,10 +164,11 @@ static bool run_workers(struct job *job) {
 
 static bool run_job(struct job *job) {
     const char *name = input_name(job->origin.name);
-    const struct framing *framing = &job->reader.framing;
+    const struct framing *framing = &job->chunker.framing;
     const char *problem = run_workers(job) ? framing->problem : "out of memory";
     if (job->scanner->failed || stop_signal()) return !job->scanner->failed;
-    if (problem && input_problem(job->input)) problem = input_problem(job->input);
+    const struct blm_problem *of_input = blm_source_problem(job->input);
+    if (problem && of_input->status) problem = of_input->reason;
     if (problem && framing->offset)
         fail("%s: %s (at byte %" PRIu64 ", after %" PRIu64 " packets)", name, problem,
              framing->offset, job->origin.packets);
@@ -178,21 +178,21 @@ static bool run_job(struct job *job) {
 }
 
 bool scan_file(struct scanner *scanner, const char *path) {
-    struct input *input = input_open(path);
+    struct blm_source *input = open_input(path);
     if (!input) return false;
-    input_stop_on(input, stop_descriptor());
+    blm_source_stop_on(input, stop_descriptor());
     struct job job = {
         .scanner = scanner,
         .input = input,
         .origin.name = path,
-        .reader = {.read = read_input, .source = input},
+        .chunker = {.read = read_input, .source = input},
         .reading = PTHREAD_MUTEX_INITIALIZER,
         .scanning = PTHREAD_MUTEX_INITIALIZER,
         .logging = PTHREAD_MUTEX_INITIALIZER,
         .was_logged = PTHREAD_COND_INITIALIZER,
     };
     const bool done = run_job(&job);
-    reader_destroy(&job.reader);
-    input_close(input);
+    chunker_destroy(&job.chunker);
+    blm_close_source(input);
     return done;
 }

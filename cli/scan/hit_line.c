@@ -1,5 +1,6 @@
 #include "scan/hit_line.h"
 
+#include "blocklist/hit_lists.h"
 #include "common/report.h"
 
 /* ---- The words for fields ---- */
@@ -52,7 +53,7 @@ const char *parse_fields(const char *text, void *out) {
 struct facts {
     uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE]; /* of the innermost header */
     size_t address_size;                     /* 0 without an IP header */
-    struct blm_slice field, value, path, entry, list;
+    struct blm_slice field, value, path, question, entry, list;
     char address_value[BLM_LONGEST_ADDRESS];
     char entry_text[BLOOMLINE_ENTRY_TEXT_SIZE];
 };
@@ -65,6 +66,7 @@ static void describe_field(struct facts *facts, const bloomline_field *field) {
     facts->field = slice_of(field_word(field->kind));
     facts->value = (struct blm_slice){field->data, field->size};
     facts->path = (struct blm_slice){field->path, field->path_size};
+    facts->question = (struct blm_slice){field->question, field->question_size};
     if (field->is_address) {
         char *text = facts->address_value;
         const char *end = blm_write_address(text, field->data, field->size);
@@ -74,9 +76,10 @@ static void describe_field(struct facts *facts, const bloomline_field *field) {
 
 static void describe(struct facts *facts, const struct hit_line *line) {
     const size_t size =
-        bloomline_packet_flow(line->packet, line->size, line->link, HIT_LINE_FLOW, facts->tuple);
+        bloomline_packet_flow(line->packet, line->size, line->link, 0, facts->tuple);
     facts->address_size = size == BLOOMLINE_FLOW_IPV4_SIZE ? 4 : size ? 16 : 0;
-    facts->field = facts->value = facts->path = facts->entry = facts->list = slice_of("");
+    facts->field = facts->value = facts->path = facts->question = facts->entry = facts->list =
+        slice_of("");
     const bloomline_packet_hit *hit = line->hit;
     if (!hit) return;
     char *entry = facts->entry_text;
@@ -162,10 +165,14 @@ void hit_line_columns(struct printer *out, const struct hit_line *line) {
     print_wire(out, facts.path);
     print_column(out, facts.entry.data, facts.entry.size);
     print_column(out, facts.list.data, facts.list.size);
-    if (!line->origin) return;
-    print_column(out, line->origin, strlen(line->origin));
+    if (line->origin) {
+        print_column(out, line->origin, strlen(line->origin));
+        print_char(out, '\t');
+        print_decimal(out, line->origin_number);
+    }
+    if (!facts.question.size) return;
     print_char(out, '\t');
-    print_decimal(out, line->origin_number);
+    print_wire(out, facts.question);
 }
 
 void hit_line_text(FILE *to, const struct hit_line *line) {
@@ -208,6 +215,18 @@ static void put_flow(struct json_line *json, const struct facts *facts) {
     json_put_unsigned(json, "protocol", ports[4]);
 }
 
+static void put_lists(struct json_line *json, const struct facts *facts,
+                      const bloomline_blocklist *list) {
+    char url[3 * BLOOMLINE_ENTRY_TEXT_SIZE]; /* any entry, with every byte percent-encoded */
+    struct blm_slice item = facts->value;
+    if (facts->path.size && item.size < sizeof url) {
+        const size_t path_size = blm_min(facts->path.size, sizeof url - item.size);
+        memcpy(mempcpy(url, item.data, item.size), facts->path.data, path_size);
+        item = (struct blm_slice){url, item.size + path_size};
+    }
+    json_put_lists(json, list, item, json_print_wire);
+}
+
 void hit_line_members(struct json_line *json, const struct hit_line *line) {
     struct facts facts;
     describe(&facts, line);
@@ -219,6 +238,8 @@ void hit_line_members(struct json_line *json, const struct hit_line *line) {
     hit_line_put_bytes(json, "path", facts.path);
     hit_line_put_bytes(json, "entry", facts.entry);
     hit_line_put_bytes(json, "list", facts.list);
+    put_lists(json, &facts, line->list);
+    hit_line_put_bytes(json, "question", facts.question);
     if (!line->origin) return;
     json_put_text(json, "origin", line->origin);
     json_put_unsigned(json, "origin_packet", line->origin_number);

@@ -5,9 +5,6 @@
 #include "bloomline/packet.h"
 #include "common/json.h"
 
-/* The flags for the tuple that a line shows: that of the innermost header that we can reach. */
-#define HIT_LINE_FLOW BLOOMLINE_FLOW_TUNNELS_2
-
 /* Since 1970. */
 struct packet_time {
     uint64_t seconds;
@@ -28,7 +25,7 @@ struct hit_line {
     uint64_t origin_number;
 };
 
-/* Each writes a whole line and allocates nothing. The stream keeps its own errors. */
+/* Each writes a whole line. The stream keeps its own errors. */
 typedef void hit_format(FILE *to, const struct hit_line *line);
 
 hit_format hit_line_text, hit_line_json;

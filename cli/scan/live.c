@@ -1,206 +1,232 @@
-/* Scans interfaces through libpcap. Its packets are valid only during a callback, so they are
- * copied into a chunk, as the records of a capture file. */
-#include <pcap/pcap.h>
+/* Scans interfaces. Each thread has a matcher, and a tap on every interface. Their packets are
+ * valid only during a callback, so they are copied into a chunk, as the records of a capture file.
+ */
 #include <poll.h>
+#include <pthread.h>
 
 #include "common/clock.h"
 #include "common/report.h"
-#include "scan/capture/records.h"
 #include "scan/signals.h"
-#include "scan/sources.h"
+#include "scan/tap.h"
 #include "scan/upkeep.h"
 
-enum { DEFAULT_BUFFER_SIZE = 32 << 20 };
-
-/* The kernel hands over a part-filled batch after this long, at worst after twice that. */
-enum { FLUSH_MILLISECONDS = 100, DRAIN_MILLISECONDS = 250 };
+/* The kernel may still hold a batch, so a tap is read for this much longer. */
+enum { DRAIN_MILLISECONDS = 250 };
 
 #define NEVER UINT64_MAX
 
-struct tap {
-    struct sensor *sensor;
+struct watched {
     struct origin origin;
-    pcap_t *pcap; /* NULL once it is closed */
-    uint32_t link;
-    uint32_t nanoseconds_a_tick;
-    uint64_t copied;        /* bytes, since the start */
-    struct pcap_stat known; /* as last counted; libpcap's counters wrap */
-    uint64_t closes_at;     /* NEVER until it is stopped or gone */
-    bool gone;
+    atomic_bool gone;
+};
+
+/* What one thread gets of one interface. */
+struct share {
+    struct tap tap;
+    struct worker *worker;
+    struct watched *interface;
+    uint64_t copied;    /* bytes, since the start */
+    uint64_t closes_at; /* NEVER until it is stopped or gone */
+};
+
+struct worker {
+    struct sensor *sensor;
+    pthread_t thread;
+    struct share *shares; /* one for each interface, as are the waits */
+    struct pollfd *waits;
+    size_t open_count;
+    struct records records;
+    struct findings findings;
 };
 
 struct sensor {
     struct scanner *scanner;
-    uint64_t buffer_size; /* the kernel's */
-    struct tap *taps;
-    struct pollfd *waits; /* one for each tap */
-    size_t tap_count, open_count;
-    struct records records;
-    bool lost_a_tap;
+    const struct live_options *options;
+    struct watched *interfaces;
+    struct worker *workers;
+    size_t interface_count, worker_count;
+    pthread_rwlock_t working;  /* workers hold it together, and upkeep alone */
+    pthread_mutex_t recording; /* for the scanner's outputs and counts */
 };
 
-/* ---- Opening ---- */
+/* ---- A worker ---- */
 
-static bool activate(struct tap *tap, const struct live_options *options) {
-    const char *name = tap->origin.name;
-    pcap_t *pcap = tap->pcap;
-    pcap_set_snaplen(pcap, SNAP_LENGTH);
-    pcap_set_promisc(pcap, !options->not_promiscuous && strcmp(name, "any") != 0);
-    pcap_set_timeout(pcap, FLUSH_MILLISECONDS);
-    pcap_set_buffer_size(pcap, (int)tap->sensor->buffer_size);
-    pcap_set_tstamp_precision(pcap, PCAP_TSTAMP_PRECISION_NANO);
-    const int status = pcap_activate(pcap);
-    const char *cause = *pcap_geterr(pcap) ? pcap_geterr(pcap) : pcap_statustostr(status);
-    if (status < 0)
-        fail("%s: %s%s", name, cause,
-             status == PCAP_ERROR_PERM_DENIED ? "; capturing needs CAP_NET_RAW" : "");
-    else if (status > 0)
-        warn("%s: %s", name, cause);
-    return status >= 0;
+static void hand_over(struct share *share) {
+    struct worker *worker = share->worker;
+    struct sensor *sensor = worker->sensor;
+    const struct chunk *chunk = &worker->records.chunk;
+    if (!chunk->run_count) return;
+    scanner_match(sensor->scanner, (size_t)(worker - sensor->workers), chunk, &worker->findings);
+    pthread_mutex_lock(&sensor->recording);
+    scanner_record(sensor->scanner, &share->interface->origin, chunk, &worker->findings);
+    scanner_log(sensor->scanner, &worker->findings, true);
+    pthread_mutex_unlock(&sensor->recording);
+    records_clear(&worker->records);
 }
 
-static bool open_tap(struct tap *tap, const struct live_options *options) {
-    const char *name = tap->origin.name;
-    char problem[PCAP_ERRBUF_SIZE] = "";
-    if (!(tap->pcap = pcap_create(name, problem))) {
-        fail("%s: %s", name, problem);
-        return false;
-    }
-    if (!activate(tap, options)) return false;
-    const int link = pcap_datalink(tap->pcap);
-    tap->link = link == DLT_RAW ? BLOOMLINE_LINK_RAW : (uint32_t)link;
-    tap->nanoseconds_a_tick =
-        pcap_get_tstamp_precision(tap->pcap) == PCAP_TSTAMP_PRECISION_NANO ? 1 : 1000;
-    if (!bloomline_link_supported(tap->link))
-        fail("%s: link type %d is not supported", name, link);
-    else if (pcap_setnonblock(tap->pcap, 1, problem) != 0)
-        fail("%s: %s", name, problem);
-    else
-        return !options->expression || narrow_interface(tap->pcap, name, options->expression);
-    return false;
+static void copy_packet(void *context, const struct live_packet *packet) {
+    struct share *share = context;
+    while (!records_add_packet(&share->worker->records, packet)) hand_over(share);
+    share->copied += packet->bytes.size + 1;
 }
 
-/* ---- Reading ---- */
-
-static uint32_t id_of(const struct tap *tap) {
-    return (uint32_t)(tap - tap->sensor->taps);
-}
-
-static void hand_over(struct tap *tap) {
-    struct sensor *sensor = tap->sensor;
-    scanner_take(sensor->scanner, &tap->origin, &sensor->records.chunk, true);
-    records_clear(&sensor->records);
-}
-
-static void copy_packet(u_char *context, const struct pcap_pkthdr *about, const u_char *bytes) {
-    struct tap *tap = (struct tap *)context;
-    const struct live_packet packet = {
-        .interface_id = id_of(tap),
-        .link = tap->link,
-        .time = {(uint64_t)about->ts.tv_sec, (uint64_t)about->ts.tv_usec * tap->nanoseconds_a_tick},
-        .bytes = {bytes, blm_min(about->caplen, SNAP_LENGTH)},
-        .full_size = about->len,
-    };
-    while (!records_add_packet(&tap->sensor->records, &packet)) hand_over(tap);
-    tap->copied += packet.bytes.size + 1;
-}
-
-/* The kernel may still hold a batch, so a tap is read for a little longer. */
-static void close_soon(struct tap *tap) {
-    if (tap->closes_at == NEVER) tap->closes_at = milliseconds_now() + DRAIN_MILLISECONDS;
+static void close_soon(struct share *share) {
+    if (share->closes_at == NEVER) share->closes_at = milliseconds_now() + DRAIN_MILLISECONDS;
 }
 
 /* Returns whether there were any. */
-static bool scan_waiting_packets(struct tap *tap) {
-    const int count = pcap_dispatch(tap->pcap, SCAN_BURST, copy_packet, (u_char *)tap);
-    hand_over(tap);
-    if (count == PCAP_ERROR && !tap->gone) {
-        fail("%s: %s", tap->origin.name, pcap_geterr(tap->pcap));
-        tap->gone = tap->sensor->lost_a_tap = true;
-        close_soon(tap);
-    }
+static bool scan_waiting_packets(struct share *share) {
+    const int count = tap_read(&share->tap, copy_packet, share);
+    hand_over(share);
+    if (count < 0 && !atomic_exchange(&share->interface->gone, true))
+        fail("%s: %s", share->tap.name, tap_problem(&share->tap));
     return count > 0;
 }
 
-/* The interface's own counter reads as 0 once the interface is gone, which is no wrap. */
-static void count_drops(struct tap *tap) {
-    struct pcap_stat now;
-    if (pcap_stats(tap->pcap, &now) != 0) return;
-    const uint32_t by_interface = now.ps_ifdrop - tap->known.ps_ifdrop;
-    tap->sensor->scanner->dropped += (uint32_t)(now.ps_drop - tap->known.ps_drop);
-    if (by_interface <= INT32_MAX) tap->sensor->scanner->dropped += by_interface;
-    tap->known = now;
-}
-
 /* Under traffic that never pauses the buffer never empties, so this takes one buffer's worth. */
-static void close_tap(struct tap *tap) {
-    struct sensor *sensor = tap->sensor;
-    const uint64_t end = tap->copied + sensor->buffer_size;
-    while (!sensor->scanner->failed && tap->copied < end && scan_waiting_packets(tap)) {
+static void close_share(struct share *share) {
+    struct worker *worker = share->worker;
+    struct sensor *sensor = worker->sensor;
+    const uint64_t end = share->copied + sensor->options->buffer_size;
+    while (!sensor->scanner->failed && share->copied < end && scan_waiting_packets(share)) {
     }
-    count_drops(tap);
-    pcap_close(tap->pcap);
-    tap->pcap = NULL;
-    sensor->waits[id_of(tap)].fd = -1;
-    sensor->open_count--;
+    pthread_mutex_lock(&sensor->recording);
+    sensor->scanner->dropped += tap_new_drops(&share->tap);
+    pthread_mutex_unlock(&sensor->recording);
+    worker->waits[share->tap.interface_id].fd = -1;
+    worker->open_count--;
 }
 
-static void serve_tap(struct tap *tap) {
-    const struct scanner *scanner = tap->sensor->scanner;
-    scan_waiting_packets(tap);
-    if (stop_signal()) close_soon(tap);
-    if (scanner->failed || milliseconds_now() >= tap->closes_at) close_tap(tap);
+static bool is_open(const struct share *share) {
+    return share->worker->waits[share->tap.interface_id].fd >= 0;
 }
 
-static void run_until_closed(struct sensor *sensor) {
-    struct tap *const end = sensor->taps + sensor->tap_count;
-    while (sensor->open_count) {
-        poll(sensor->waits, sensor->tap_count, UPKEEP_MILLISECONDS);
-        for (struct tap *tap = sensor->taps; tap < end; tap++)
-            if (tap->pcap) serve_tap(tap);
-        for (struct tap *tap = sensor->taps; tap < end && stats_are_due(sensor->scanner); tap++)
-            if (tap->pcap) count_drops(tap);
-        keep_up(sensor->scanner);
-    }
+static void serve(struct share *share) {
+    const struct scanner *scanner = share->worker->sensor->scanner;
+    scan_waiting_packets(share);
+    if (stop_signal() || share->interface->gone) close_soon(share);
+    if (scanner->failed || milliseconds_now() >= share->closes_at) close_share(share);
 }
 
-static bool start(struct sensor *sensor, const struct live_options *options) {
-    for (size_t i = 0; i < sensor->tap_count; i++) {
-        struct tap *tap = &sensor->taps[i];
-        *tap = (struct tap){sensor, {options->interfaces.items[i], 0}, .closes_at = NEVER};
-        if (!open_tap(tap, options)) return false;
-        sensor->waits[i] = (struct pollfd){pcap_get_selectable_fd(tap->pcap), POLLIN, 0};
+/* The other workers wait meanwhile, so the counts are those of one moment. */
+static void keep_up_alone(struct sensor *sensor) {
+    pthread_rwlock_wrlock(&sensor->working);
+    for (size_t i = 0; i < sensor->worker_count; i++)
+        for (size_t j = 0; j < sensor->interface_count; j++) {
+            struct share *share = &sensor->workers[i].shares[j];
+            if (is_open(share)) sensor->scanner->dropped += tap_new_drops(&share->tap);
+        }
+    keep_up(sensor->scanner);
+    pthread_rwlock_unlock(&sensor->working);
+}
+
+static void *work(void *argument) {
+    struct worker *worker = argument;
+    struct sensor *sensor = worker->sensor;
+    while (worker->open_count) {
+        poll(worker->waits, sensor->interface_count, UPKEEP_MILLISECONDS);
+        pthread_rwlock_rdlock(&sensor->working);
+        for (size_t i = 0; i < sensor->interface_count; i++)
+            if (is_open(worker->shares + i)) serve(worker->shares + i);
+        pthread_rwlock_unlock(&sensor->working);
+        if (worker == sensor->workers && upkeep_is_due(sensor->scanner)) keep_up_alone(sensor);
     }
-    for (struct tap *tap = sensor->taps; tap < sensor->taps + sensor->tap_count; tap++) {
-        records_add_interface(&sensor->records, id_of(tap), tap->link, tap->origin.name);
-        hand_over(tap);
+    return NULL;
+}
+
+/* ---- The sensor ---- */
+
+static bool allocate(struct sensor *sensor) {
+    const size_t count = sensor->interface_count;
+    sensor->interfaces = calloc(count, sizeof *sensor->interfaces);
+    sensor->workers = calloc(sensor->worker_count, sizeof *sensor->workers);
+    bool ready = sensor->interfaces && sensor->workers;
+    for (size_t i = 0; ready && i < sensor->worker_count; i++) {
+        struct worker *worker = sensor->workers + i;
+        *worker = (struct worker){.sensor = sensor,
+                                  .shares = calloc(count, sizeof *worker->shares),
+                                  .waits = calloc(count, sizeof *worker->waits),
+                                  .open_count = count,
+                                  .records.pcapng = count > 1};
+        ready = chunk_init(&worker->records.chunk, CHUNK_SIZE) && worker->shares && worker->waits;
     }
-    if (sensor->scanner->failed) return false;
-    sensor->scanner->live = true;
-    sensor->open_count = sensor->tap_count;
-    for (size_t i = 0; i < sensor->tap_count; i++)
-        fprintf(stderr, "listening on %s\n", sensor->taps[i].origin.name);
+    if (!ready) fail_status("scan", BLOOMLINE_ERROR_MEMORY);
+    return ready;
+}
+
+static bool open_interface(struct sensor *sensor, uint32_t id) {
+    const char *name = sensor->interfaces[id].origin.name = sensor->options->interfaces.items[id];
+    struct tap *taps[MOST_THREADS];
+    for (size_t i = 0; i < sensor->worker_count; i++) {
+        struct share *share = &sensor->workers[i].shares[id];
+        *share = (struct share){.tap = {.name = name, .interface_id = id},
+                                .worker = sensor->workers + i,
+                                .interface = sensor->interfaces + id,
+                                .closes_at = NEVER};
+        taps[i] = &share->tap;
+    }
+    if (!taps_open(taps, sensor->worker_count, sensor->options)) return false;
+    for (size_t i = 0; i < sensor->worker_count; i++)
+        sensor->workers[i].waits[id] = (struct pollfd){tap_descriptor(taps[i]), POLLIN, 0};
     return true;
 }
 
+static bool start(struct sensor *sensor) {
+    for (uint32_t id = 0; id < sensor->interface_count; id++)
+        if (!open_interface(sensor, id)) return false;
+    struct worker *first = sensor->workers;
+    for (uint32_t id = 0; id < sensor->interface_count; id++) {
+        const struct tap *tap = &first->shares[id].tap;
+        records_add_interface(&first->records, id, tap->link, tap->name);
+        hand_over(first->shares + id);
+    }
+    return sensor->scanner->live = !sensor->scanner->failed;
+}
+
+/* A tap with no thread would lose its flows, so all must start. */
+static void run(struct sensor *sensor) {
+    size_t started = 1;
+    for (; started < sensor->worker_count; started++) {
+        struct worker *worker = sensor->workers + started;
+        const int error = pthread_create(&worker->thread, NULL, work, worker);
+        if (!error) continue;
+        fail("cannot start a thread: %s", strerror(error));
+        sensor->scanner->failed = true;
+        break;
+    }
+    for (size_t i = 0; started == sensor->worker_count && i < sensor->interface_count; i++)
+        fprintf(stderr, "listening on %s\n", sensor->interfaces[i].origin.name);
+    work(sensor->workers);
+    while (--started) pthread_join(sensor->workers[started].thread, NULL);
+}
+
+static void destroy(struct sensor *sensor) {
+    for (size_t i = 0; sensor->workers && i < sensor->worker_count; i++) {
+        struct worker *worker = sensor->workers + i;
+        for (size_t j = 0; worker->shares && j < sensor->interface_count; j++)
+            tap_close(&worker->shares[j].tap);
+        chunk_destroy(&worker->records.chunk);
+        findings_destroy(&worker->findings);
+        free(worker->shares);
+        free(worker->waits);
+    }
+    free(sensor->workers);
+    free(sensor->interfaces);
+}
+
 bool scan_live(struct scanner *scanner, const struct live_options *options) {
-    const size_t count = options->interfaces.count;
     struct sensor sensor = {
         .scanner = scanner,
-        .buffer_size = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE,
-        .taps = calloc(count, sizeof *sensor.taps),
-        .waits = calloc(count, sizeof *sensor.waits),
-        .tap_count = count,
-        .records.pcapng = count > 1,
+        .options = options,
+        .interface_count = options->interfaces.count,
+        .worker_count = scanner->matcher_count,
+        /* Busy workers would otherwise keep a reload waiting for ever. */
+        .working = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+        .recording = PTHREAD_MUTEX_INITIALIZER,
     };
-    const bool ready = chunk_init(&sensor.records.chunk, CHUNK_SIZE) && sensor.taps && sensor.waits;
-    if (!ready) fail_status("scan", BLOOMLINE_ERROR_MEMORY);
-    const bool started = ready && start(&sensor, options);
-    if (started) run_until_closed(&sensor);
-    for (size_t i = 0; ready && i < count; i++)
-        if (sensor.taps[i].pcap) pcap_close(sensor.taps[i].pcap);
-    chunk_destroy(&sensor.records.chunk);
-    free(sensor.taps);
-    free(sensor.waits);
-    return started && !sensor.lost_a_tap && !scanner->failed;
+    bool done = allocate(&sensor) && start(&sensor);
+    if (done) run(&sensor);
+    for (size_t i = 0; done && i < sensor.interface_count; i++) done = !sensor.interfaces[i].gone;
+    destroy(&sensor);
+    return done && !scanner->failed;
 }

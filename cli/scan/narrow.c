@@ -34,13 +34,13 @@ static bool compile(struct program *program, const char *expression,
 }
 
 /* Between them these links know every word of the language that applies to a link of ours. */
-bool narrower_check(const struct narrower *narrower) {
+bool check_expression(const char *expression) {
     static const uint32_t links[] = {BLOOMLINE_LINK_RADIOTAP, BLOOMLINE_LINK_SLL2,
                                      BLOOMLINE_LINK_ETHERNET};
     char problem[PCAP_ERRBUF_SIZE];
     for (size_t i = 0; i < sizeof links / sizeof *links; i++) {
         struct program program = {.link = links[i]};
-        if (!compile(&program, narrower->expression, problem)) continue;
+        if (!compile(&program, expression, problem)) continue;
         pcap_freecode(&program.code);
         return true;
     }

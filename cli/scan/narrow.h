@@ -18,7 +18,7 @@ struct narrower {
 };
 
 /* Refuses an expression that suits no link, before any file is read or made. */
-bool narrower_check(const struct narrower *narrower);
+bool check_expression(const char *expression);
 
 bool narrower_choose_link(struct narrower *narrower, uint32_t link);
 bool narrower_passes(const struct narrower *narrower, const void *packet, uint32_t size,

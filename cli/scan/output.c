@@ -24,6 +24,7 @@ static const char *name_of(const struct output *output) {
 static ssize_t write_patiently(void *cookie, const char *data, size_t size) {
     struct output *output = cookie;
     if (!mapped_file_is_intact()) return 0;
+    interrupt_this_thread();
     uint64_t deadline = 0;
     for (size_t done = 0; done < size && !output->abandoned;) {
         const ssize_t written = write(fileno(output->target), data + done, size - done);

@@ -8,34 +8,43 @@ struct note {
     bloomline_field field;
 };
 
-void pending_lines_add(struct pending_lines *lines, const struct hit_line *line) {
+static char *append(char *to, const void *bytes, size_t size) {
+    return size ? mempcpy(to, bytes, size) : to;
+}
+
+bool pending_lines_add(struct pending_lines *lines, const struct hit_line *line) {
     const bloomline_field *field = line->hit ? line->hit->field : NULL;
-    const size_t bytes = field ? field->size + field->path_size : 0;
+    const size_t bytes = field ? field->size + field->path_size + field->question_size : 0;
     const size_t size = sizeof(struct note) + bytes + -bytes % _Alignof(struct note);
     struct note *note = blm_vector_extend(&lines->notes, size);
-    lines->out_of_memory |= !note;
-    if (!note) return;
+    if (!note) return false;
     note->size = size;
     note->line = *line;
     if (line->hit) note->hit = *line->hit;
-    if (!field) return;
+    if (!field) return true;
     note->field = *field;
-    if (field->size) memcpy(note + 1, field->data, field->size);
-    if (field->path_size) memcpy((char *)(note + 1) + field->size, field->path, field->path_size);
+    char *to = append((char *)(note + 1), field->data, field->size);
+    append(append(to, field->path, field->path_size), field->question, field->question_size);
+    return true;
 }
 
 static struct note *note_at(const struct pending_lines *lines, size_t offset) {
     return (struct note *)((char *)lines->notes.data + offset);
 }
 
-static const struct hit_line *line_of(struct note *note) {
-    if (note->line.hit) note->line.hit = &note->hit;
-    if (note->line.hit && note->hit.field) {
+static const struct hit_line *finish_line(const struct pending_lines *lines, struct note *note) {
+    struct hit_line *line = &note->line;
+    line->origin = lines->origin;
+    line->origin_number = lines->origin_packets_before + line->number;
+    line->number += lines->packets_before;
+    if (line->hit) line->hit = &note->hit;
+    if (line->hit && note->hit.field) {
         note->hit.field = &note->field;
         note->field.data = note + 1;
         note->field.path = (const char *)(note + 1) + note->field.size;
+        note->field.question = note->field.path + note->field.path_size;
     }
-    return &note->line;
+    return line;
 }
 
 /* Finding an entry's list misses the cache, and asking for many at once lets the misses overlap.
@@ -55,7 +64,7 @@ static size_t fetch_lists(const struct pending_lines *lines, size_t at) {
 void pending_lines_write(struct pending_lines *lines, hit_format *format, FILE *to) {
     for (size_t at = 0; to && at < lines->notes.size;)
         for (const size_t end = fetch_lists(lines, at); at < end; at += note_at(lines, at)->size)
-            format(to, line_of(note_at(lines, at)));
+            format(to, finish_line(lines, note_at(lines, at)));
     lines->notes.size = 0;
 }
 

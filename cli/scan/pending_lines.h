@@ -6,13 +6,17 @@
 #include "scan/hit_line.h"
 
 struct pending_lines {
-    struct blm_vector
-        notes; /* each followed by its field's bytes, which last only for a callback */
-    bool out_of_memory;
+    /* Each is followed by its field's bytes, which last only for a callback. */
+    struct blm_vector notes;
+
+    /* Lines are noted with their number in the chunk. These say where that stands. */
+    uint64_t packets_before;
+    const char *origin; /* or NULL */
+    uint64_t origin_packets_before;
 };
 
-/* The packet and the list must last until the lines are written. */
-void pending_lines_add(struct pending_lines *lines, const struct hit_line *line);
+/* The packet and the list must last until the lines are written. Returns false without memory. */
+bool pending_lines_add(struct pending_lines *lines, const struct hit_line *line);
 
 /* Leaves none pending. Without a stream, as after its failure, they are discarded. */
 void pending_lines_write(struct pending_lines *lines, hit_format *format, FILE *to);

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include "common/cores.h"
 #include "common/files.h"
 #include "common/report.h"
+
+enum { DEFAULT_BUFFER_SIZE = 32 << 20, THREADS_NOT_GIVEN = MOST_THREADS + 1 };
 
 static const struct cli_usage usage = {
     "scan",
@@ -70,41 +73,50 @@ static const char *parse_buffer_size(const char *text, void *out) {
     return valid ? NULL : "a size from 1M to 2G";
 }
 
+static const char *parse_thread_count(const char *text, void *out) {
+    const bool valid = !parse_threads(text, out) && *(unsigned *)out <= MOST_THREADS;
+    return valid ? NULL : "a number of threads up to 256";
+}
+
 static struct operands parse_options(struct parsing *parsing, struct scanner *scanner) {
     struct request *request = parsing->request;
+    struct criteria *criteria = &scanner->criteria;
     const struct cli_option options[] = {
         {'r', "read", "CAPTURE...", "read these files, one after another", parse_captures, parsing},
         {'i', "interface", "NAME", "capture live on an interface; repeatable", parse_interface,
          &request->live.interfaces},
+        {'j', "threads", "N", "capture on N threads (default: 1; 0: all cores)", parse_thread_count,
+         &scanner->threads},
         {'f', "filter", "BPF", "scan only what this tcpdump expression passes", parse_expression,
          &request->live.expression},
-        {0, "match", "FIELD,...", "look only at these fields", parse_fields, &scanner->fields},
+        {0, "match", "FIELD,...", "look only at these fields", parse_fields, &criteria->fields},
         {0, "flows", NULL, "select the rest of a flow after its first hit", parse_flag,
-         &request->follow_flows},
-        INVERT_OPTION(&scanner->selection, "select the packets that do not match"),
+         &criteria->follows_flows},
+        INVERT_OPTION(&request->selection, "select the packets that do not match"),
         {'w', "write", "OUT", "write the selected packets (-: standard output)", parse_text,
          &scanner->capture.path},
         {0, "keep-secrets", NULL, "let -w copy a pcapng file's decryption secrets", parse_flag,
          &scanner->writer.keeps_secrets},
-        COUNT_OPTION(&scanner->selection),
+        COUNT_OPTION(&request->selection),
         {'q', "quiet", NULL, "print no lines", parse_flag, &request->quiet},
         {0, "json", NULL, "write the lines as JSON", parse_flag, &request->json},
         {'H', "origin", NULL, "add the file or interface, and the number there", parse_flag,
          &scanner->names_origins},
         {0, "per-flow", NULL, "print one line a flow, not one a packet", parse_flag,
-         &request->line_a_flow},
-        {0, "summary", NULL, "end with a count of hits by entry", parse_flag, &scanner->summarises},
+         &criteria->line_a_flow},
+        {0, "summary", NULL, "end with a count of hits by entry", parse_flag,
+         &criteria->notes_entries},
         {0, "log", "FILE", "write the lines to FILE", parse_text, &scanner->log.path},
         {0, "append", NULL, "append to the logs instead of replacing them", parse_flag,
          &scanner->log.appends},
         STATS_OPTIONS(&scanner->stats),
         {0, "max-flows", "COUNT", "have room for COUNT matched flows (default: 262144)",
-         parse_table_size, &request->max_flows},
-        {0, "max-messages", "COUNT", "reassemble COUNT messages at once (default: 4096)",
-         parse_table_size, &request->max_messages},
+         parse_table_size, &criteria->max_flows},
+        {0, "max-messages", "COUNT", "reassemble COUNT messages at once (default: 32768)",
+         parse_table_size, &criteria->max_messages},
         {0, "flow-timeout", "TIME", "the silence that ends a flow (default: 2m)", parse_duration,
-         &request->flow_timeout},
-        {0, "buffer-size", "BYTES", "the kernel's buffer an interface (default: 32 MiB)",
+         &criteria->flow_timeout},
+        {0, "buffer-size", "BYTES", "the size of each kernel buffer (default: 32 MiB)",
          parse_buffer_size, &request->live.buffer_size},
         {0, "no-promiscuous", NULL, "capture only what is sent to the interface", parse_flag,
          &request->live.not_promiscuous},
@@ -129,12 +141,13 @@ static const char *place_operands(struct parsing *parsing, struct operands opera
     return NULL;
 }
 
-static const char *problem_with_sources(const struct request *request) {
+static const char *problem_with_sources(const struct request *request,
+                                        const struct criteria *criteria) {
     const struct live_options *live = &request->live;
     if (!request->captures.count == !live->interfaces.count)
         return "give either -r CAPTURE or -i INTERFACE";
-    if (!request->follow_flows && !request->line_a_flow &&
-        (request->max_flows || request->flow_timeout))
+    if (!criteria->follows_flows && !criteria->line_a_flow &&
+        (criteria->max_flows || criteria->flow_timeout))
         return "--max-flows and --flow-timeout need --flows or --per-flow";
     if (!live->interfaces.count && (live->buffer_size || live->not_promiscuous))
         return "--buffer-size and --no-promiscuous need -i INTERFACE";
@@ -145,17 +158,18 @@ static const char *problem_with_outputs(const struct request *request,
                                         const struct scanner *scanner) {
     const char *log = scanner->log.path, *stats = scanner->stats.output.path;
     const bool capture_on_stdout = is_standard(scanner->capture.path);
-    if (request->quiet && log && !scanner->summarises) return "-q and --log exclude each other";
-    if (scanner->summarises && scanner->selection.invert)
+    if (request->quiet && log && !scanner->criteria.notes_entries)
+        return "-q and --log exclude each other";
+    if (scanner->criteria.notes_entries && request->selection.invert)
         return "--summary counts the entries that match, so it excludes -v";
     if (stats_problem(&scanner->stats)) return stats_problem(&scanner->stats);
     if (scanner->writer.keeps_secrets && !scanner->capture.path) return "--keep-secrets needs -w";
     if (scanner->log.appends && !log && !stats) return "--append needs --log or --stats-log";
     if (capture_on_stdout + (is_standard(log) || is_standard(stats)) +
-            scanner->selection.count_only >
+            request->selection.count_only >
         1)
         return "only one of -w -, --log - and -c can have standard output";
-    if (capture_on_stdout && (request->json || scanner->summarises) && !log)
+    if (capture_on_stdout && (request->json || scanner->criteria.notes_entries) && !log)
         return "with -w -, --json and --summary need --log FILE";
     if (capture_on_stdout && isatty(STDOUT_FILENO)) return "a capture is not for a terminal";
     return NULL;
@@ -163,10 +177,12 @@ static const char *problem_with_outputs(const struct request *request,
 
 static void choose_lines(const struct request *request, struct scanner *scanner) {
     const bool stdout_is_taken =
-        scanner->selection.count_only || is_standard(scanner->capture.path);
+        request->selection.count_only || is_standard(scanner->capture.path);
     if (!request->quiet && (scanner->log.path || !stdout_is_taken))
         scanner->format = request->json ? hit_line_json : hit_line_text;
-    if (!scanner->log.path && (scanner->format || scanner->summarises)) scanner->log.path = "-";
+    scanner->criteria.makes_lines = scanner->format;
+    if (!scanner->log.path && (scanner->format || scanner->criteria.notes_entries))
+        scanner->log.path = "-";
     scanner->log_is_on_terminal = is_standard(scanner->log.path) && isatty(STDOUT_FILENO);
     scanner->log.is_log = true;
     scanner->stats.output.appends = scanner->log.appends;
@@ -177,12 +193,17 @@ void read_request(struct request *request, struct scanner *scanner, int argc, ch
     request->live.interfaces.items = calloc((size_t)argc, sizeof *argv);
     if (!request->captures.items || !request->live.interfaces.items)
         exit(fail_status("scan", BLOOMLINE_ERROR_MEMORY));
+    scanner->threads = THREADS_NOT_GIVEN;
     struct parsing parsing = {request, argc, argv, NULL};
     const char *problem = place_operands(&parsing, parse_options(&parsing, scanner), scanner);
-    if (!problem) problem = problem_with_sources(request);
+    if (!problem) problem = problem_with_sources(request, &scanner->criteria);
     if (!problem) problem = problem_with_outputs(request, scanner);
     if (problem) exit(fail_usage(&usage, problem));
-    if (request->captures.count) scanner->narrower.expression = request->live.expression;
+    if (request->captures.count) scanner->criteria.expression = request->live.expression;
+    if (!request->live.buffer_size) request->live.buffer_size = DEFAULT_BUFFER_SIZE;
+    if (scanner->threads == THREADS_NOT_GIVEN) scanner->threads = request->captures.count ? 0 : 1;
+    if (!scanner->threads) scanner->threads = (unsigned)blm_min(usable_cores(), MOST_THREADS);
+    scanner->criteria.invert = request->selection.invert;
     choose_lines(request, scanner);
 }
 

@@ -2,13 +2,14 @@
 #ifndef SCAN_REQUEST_H
 #define SCAN_REQUEST_H
 
+#include "common/selection.h"
 #include "scan/sources.h"
 
 struct request {
     struct operands captures;
     struct live_options live;
-    bool json, quiet, follow_flows, line_a_flow;
-    uint64_t max_flows, max_messages, flow_timeout;
+    struct selection selection;
+    bool json, quiet;
 };
 
 /* Fills both, which start zeroed. Exits after --help, or after a message for a bad command line. */

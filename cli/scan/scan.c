@@ -5,11 +5,10 @@
 #include "common/files.h"
 #include "common/report.h"
 #include "common/stored.h"
+#include "scan/narrow.h"
 #include "scan/request.h"
 #include "scan/signals.h"
 #include "scan/upkeep.h"
-
-enum { DEFAULT_MAX_FLOWS = 262144, DEFAULT_FLOW_TIMEOUT_MS = 120000 };
 
 static bool outputs_are_safe(const struct scanner *scanner, const struct request *request) {
     const char *capture = scanner->capture.path, *log = scanner->log.path;
@@ -26,22 +25,11 @@ static bool outputs_are_safe(const struct scanner *scanner, const struct request
     return false;
 }
 
-static bool make_flow_tables(struct scanner *scanner, const struct request *request) {
-    bloomline_tracker_options options = BLOOMLINE_TRACKER_OPTIONS_INIT;
-    options.flags = request->follow_flows ? BLOOMLINE_TRACK_FLOWS : 0;
-    options.max_flows = request->max_flows ? request->max_flows : DEFAULT_MAX_FLOWS;
-    options.max_hellos = request->max_messages;
-    const uint64_t timeout =
-        request->flow_timeout ? request->flow_timeout : DEFAULT_FLOW_TIMEOUT_MS;
-    if (__builtin_mul_overflow(timeout, NANOSECONDS / 1000, &options.idle_time))
-        options.idle_time = UINT64_MAX;
-    scanner->needs_times = request->follow_flows;
-    bloomline_status status = bloomline_tracker_create(&scanner->tracker, &options);
-    if (!status && request->line_a_flow &&
-        !(scanner->logged_flows = logged_flows_new(options.max_flows, options.idle_time)))
-        status = BLOOMLINE_ERROR_MEMORY;
-    if (status) fail_status("the table of flows", status);
-    return !status;
+static bool make_matchers(struct scanner *scanner, size_t count) {
+    for (; scanner->matcher_count < count; scanner->matcher_count++)
+        if (!(scanner->matchers[scanner->matcher_count] = matcher_new(&scanner->criteria)))
+            return false;
+    return true;
 }
 
 static bool is_file(const struct output *output) {
@@ -55,10 +43,11 @@ static bool prepare(struct scanner *scanner, const struct request *request) {
     const bool live = request->live.interfaces.count > 0;
     const bool brief = !live && holding_for(request->captures) == HOLD_BRIEFLY;
     if (!outputs_are_safe(scanner, request)) return false;
-    if (scanner->narrower.expression && !narrower_check(&scanner->narrower)) return false;
-    scanner->list = open_blocklist_file(scanner->list_path, brief ? HOLD_BRIEFLY : HOLD_PRIVATELY);
-    if (!scanner->list || !make_flow_tables(scanner, request)) return false;
-    if (scanner->summarises && bloomline_counter_create(&scanner->summary))
+    struct criteria *criteria = &scanner->criteria;
+    if (criteria->expression && !check_expression(criteria->expression)) return false;
+    criteria->list = open_blocklist_file(scanner->list_path, brief ? HOLD_BRIEFLY : HOLD_PRIVATELY);
+    if (!criteria->list || !make_matchers(scanner, live ? scanner->threads : 1)) return false;
+    if (criteria->notes_entries && bloomline_counter_create(&scanner->summary))
         return !fail_status("--summary", BLOOMLINE_ERROR_MEMORY);
     const bool hangups = live || is_file(&scanner->log) || is_file(&scanner->stats.output);
     return stats_start(&scanner->stats) && (brief || watch_signals(hangups, live));
@@ -75,8 +64,9 @@ static bool scan_sources(struct scanner *scanner, const struct request *request)
 
 static bool finish_outputs(struct scanner *scanner, const struct request *request, bool began) {
     bool done = output_close(&scanner->capture);
-    if (scanner->summarises && scanner->log.file)
-        done &= summary_print(scanner->summary, scanner->list, scanner->log.file, request->json);
+    if (scanner->summary && scanner->log.file)
+        done &= summary_print(scanner->summary, scanner->criteria.list, scanner->log.file,
+                              request->json);
     done &= output_close(&scanner->log);
     if (scanner->stats.interval && began) write_stats(scanner, true);
     return output_close(&scanner->stats.output) && done && !scanner->failed;
@@ -84,11 +74,12 @@ static bool finish_outputs(struct scanner *scanner, const struct request *reques
 
 static int run(struct scanner *scanner, const struct request *request) {
     bool done = scan_sources(scanner, request);
-    const bool began = done || scanner->packets || scanner->live;
+    const bool began = done || scanner->counts.packets || scanner->live;
     done &= finish_outputs(scanner, request, began);
     if (!began || !mapped_file_is_intact()) return EXIT_TROUBLE;
-    const int status = selection_finish(&scanner->selection);
-    if (scanner->packets && scanner->unsupported == scanner->packets) {
+    const int status = selection_finish(&(struct selection){
+        .count_only = request->selection.count_only, .selected = scanner->counts.selected});
+    if (scanner->counts.packets && scanner->counts.unsupported == scanner->counts.packets) {
         fail("no packet has a supported link type");
         done = false;
     }
@@ -109,12 +100,9 @@ int scan_main(int argc, char **argv) {
     read_request(&request, &scanner, argc, argv);
     const int status = prepare(&scanner, &request) ? run(&scanner, &request) : EXIT_TROUBLE;
     if (stop_signal() && request.captures.count) pass_on_signal();
-    pending_lines_destroy(&scanner.lines);
     bloomline_counter_free(scanner.summary);
-    narrower_destroy(&scanner.narrower);
-    logged_flows_free(scanner.logged_flows);
-    bloomline_tracker_free(scanner.tracker);
-    bloomline_blocklist_free(scanner.list);
+    for (size_t i = 0; i < scanner.matcher_count; i++) matcher_free(scanner.matchers[i]);
+    bloomline_blocklist_free(scanner.criteria.list);
     request_destroy(&request);
     return status;
 }

@@ -5,11 +5,13 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "common/report.h"
 
 static atomic_int stop_number;
 static atomic_bool hung_up;
+static atomic_int thread_to_interrupt;
 static int stop_event = -1;
 
 static void on_stop(int number) {
@@ -26,8 +28,11 @@ static void on_hangup(int number) {
     hung_up = true;
 }
 
+/* The kernel gives a tick to any thread. */
 static void on_tick(int number) {
-    (void)number;
+    const int saved = errno, thread = thread_to_interrupt;
+    if (thread && thread != gettid()) tgkill(getpid(), thread, number);
+    errno = saved;
 }
 
 static void handle(int number, void (*handler)(int), int flags, bool even_if_ignored) {
@@ -60,6 +65,14 @@ int stop_descriptor(void) {
 
 int stop_signal(void) {
     return stop_number;
+}
+
+void interrupt_this_thread(void) {
+    thread_to_interrupt = gettid();
+}
+
+bool hangup_is_pending(void) {
+    return hung_up;
 }
 
 bool take_hangup(void) {

@@ -1,5 +1,4 @@
-/* The signals that steer a scan which may last: SIGINT and SIGTERM stop it, and SIGHUP reloads.
- * Such a scan runs on one thread. */
+/* The signals that steer a scan which may last: SIGINT and SIGTERM stop it, and SIGHUP reloads. */
 #ifndef SCAN_SIGNALS_H
 #define SCAN_SIGNALS_H
 
@@ -16,7 +15,11 @@ int stop_descriptor(void);
  * times a second, so that no wait can be endless. */
 int stop_signal(void);
 
-/* Whether a SIGHUP came since the last call. */
+/* Of several threads, the one that last called this is the one whose calls fail so. */
+void interrupt_this_thread(void);
+
+/* Whether a SIGHUP came since the last was taken. */
+bool hangup_is_pending(void);
 bool take_hangup(void);
 
 #endif

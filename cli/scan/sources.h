@@ -2,6 +2,7 @@
 #ifndef SCAN_SOURCES_H
 #define SCAN_SOURCES_H
 
+#include "common/options.h"
 #include "scan/scanner.h"
 
 bool scan_file(struct scanner *scanner, const char *path);
@@ -10,7 +11,7 @@ struct live_options {
     struct operands interfaces;
     const char *expression; /* or NULL */
     bool not_promiscuous;
-    uint64_t buffer_size; /* for each interface; 0 for the default */
+    uint64_t buffer_size; /* for each interface and thread */
 };
 
 /* Runs until a stop is asked for, or every interface is gone. */

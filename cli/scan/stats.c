@@ -11,6 +11,7 @@ void forgotten_add(struct forgotten *total, const bloomline_tracker *tracker) {
     bloomline_tracker_describe(tracker, &info);
     total->flows += info.evicted_flows;
     total->messages += info.evicted_hellos;
+    total->connections += info.evicted_connections;
 }
 
 static void warn_of(uint64_t count, const char *things, const char *option) {
@@ -21,6 +22,7 @@ static void warn_of(uint64_t count, const char *things, const char *option) {
 void forgotten_warn(struct forgotten forgotten) {
     warn_of(forgotten.flows, "flows", "--max-flows");
     warn_of(forgotten.messages, "unfinished messages", "--max-messages");
+    warn_of(forgotten.connections, "silent connections", "--max-messages");
 }
 
 const char *parse_table_size(const char *text, void *out) {
@@ -64,6 +66,7 @@ bool stats_end(struct stats *stats, struct json_line *json, struct forgotten for
                bool final) {
     json_put_unsigned(json, "forgotten_flows", forgotten.flows);
     json_put_unsigned(json, "forgotten_messages", forgotten.messages);
+    json_put_unsigned(json, "forgotten_connections", forgotten.connections);
     json_put_bool(json, "final", final);
     json_end(json);
     return output_check(&stats->output, true);

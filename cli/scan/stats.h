@@ -9,7 +9,7 @@
 
 /* What was lost for lack of room. */
 struct forgotten {
-    uint64_t flows, messages;
+    uint64_t flows, messages, connections;
 };
 
 void forgotten_add(struct forgotten *total, const bloomline_tracker *tracker);

@@ -14,17 +14,17 @@ static void reload_list(struct scanner *scanner) {
              status == BLOOMLINE_ERROR_IO ? strerror(errno) : bloomline_status_text(status));
         return;
     }
-    if (scanner->summary) bloomline_counter_settle(scanner->summary, scanner->list);
-    bloomline_blocklist_free(scanner->list);
-    scanner->list = fresh;
-    bloomline_tracker_forget_flows(scanner->tracker);
-    logged_flows_forget(scanner->logged_flows);
+    if (scanner->summary) bloomline_counter_settle(scanner->summary, scanner->criteria.list);
+    bloomline_blocklist_free(scanner->criteria.list);
+    scanner->criteria.list = fresh;
+    for (size_t i = 0; i < scanner->matcher_count; i++) matcher_forget_flows(scanner->matchers[i]);
     fputs("reloaded the list\n", stderr);
 }
 
 static struct forgotten count_forgotten(const struct scanner *scanner) {
     struct forgotten forgotten = {0};
-    forgotten_add(&forgotten, scanner->tracker);
+    for (size_t i = 0; i < scanner->matcher_count; i++)
+        matcher_add_forgotten(scanner->matchers[i], &forgotten);
     return forgotten;
 }
 
@@ -33,16 +33,16 @@ void write_stats(struct scanner *scanner, bool final) {
     if (scanner->log.file) fflush(scanner->log.file); /* they may share a file or a terminal */
     struct json_line json;
     stats_begin(&scanner->stats, &json);
-    json_put_unsigned(&json, "packets", scanner->packets);
-    json_put_unsigned(&json, "selected", scanner->selection.selected);
-    json_put_unsigned(&json, "not_ip", scanner->not_ip);
-    json_put_unsigned(&json, "undecoded", scanner->undecoded);
+    json_put_unsigned(&json, "packets", scanner->counts.packets);
+    json_put_unsigned(&json, "selected", scanner->counts.selected);
+    json_put_unsigned(&json, "not_ip", scanner->counts.not_ip);
+    json_put_unsigned(&json, "undecoded", scanner->counts.undecoded);
     json_put_unsigned(&json, "dropped", scanner->dropped);
     if (!stats_end(&scanner->stats, &json, count_forgotten(scanner), final)) scanner->failed = true;
 }
 
-bool stats_are_due(const struct scanner *scanner) {
-    return stats_wait(&scanner->stats) == 0;
+bool upkeep_is_due(const struct scanner *scanner) {
+    return hangup_is_pending() || stats_wait(&scanner->stats) == 0;
 }
 
 void keep_up(struct scanner *scanner) {
@@ -51,7 +51,7 @@ void keep_up(struct scanner *scanner) {
         output_reopen(&scanner->stats.output);
         reload_list(scanner);
     }
-    if (stats_are_due(scanner)) write_stats(scanner, false);
+    if (stats_wait(&scanner->stats) == 0) write_stats(scanner, false);
 }
 
 void report_counts(const struct scanner *scanner) {
@@ -59,8 +59,9 @@ void report_counts(const struct scanner *scanner) {
     /* One write, so that the line stays whole beside those of a pipeline's other commands. */
     char drops[sizeof ", 18446744073709551615 dropped"] = "";
     if (scanner->live) snprintf(drops, sizeof drops, ", %" PRIu64 " dropped", scanner->dropped);
-    fprintf(
-        stderr,
-        "%" PRIu64 " packets, %" PRIu64 " selected, %" PRIu64 " not IP, %" PRIu64 " undecoded%s\n",
-        scanner->packets, scanner->selection.selected, scanner->not_ip, scanner->undecoded, drops);
+    fprintf(stderr,
+            "%" PRIu64 " packets, %" PRIu64 " selected, %" PRIu64 " not IP, %" PRIu64
+            " undecoded%s\n",
+            scanner->counts.packets, scanner->counts.selected, scanner->counts.not_ip,
+            scanner->counts.undecoded, drops);
 }

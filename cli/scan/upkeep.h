@@ -4,7 +4,7 @@
 
 #include "scan/scanner.h"
 
-bool stats_are_due(const struct scanner *scanner);
+bool upkeep_is_due(const struct scanner *scanner);
 
 /* Obeys a SIGHUP, and writes the running counts if they are due. Call it at least every
  * UPKEEP_MILLISECONDS. */
@@ -12,7 +12,6 @@ void keep_up(struct scanner *scanner);
 
 enum { UPKEEP_MILLISECONDS = 100 };
 
-/* One line of JSON, to scanner->stats or else standard error. */
 void write_stats(struct scanner *scanner, bool final);
 
 /* The warnings and the line that end a scan. */

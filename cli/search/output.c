@@ -1,6 +1,6 @@
 #include "search/output.h"
 
-#include "common/json.h"
+#include "blocklist/hit_lists.h"
 #include "common/report.h"
 
 /* grep's colours. */
@@ -103,6 +103,9 @@ static void print_json(const struct output *output, const struct found_line *lin
         bloomline_blocklist_entry_text(output->blocklist, line->hits[i].entry, entry, sizeof entry);
         put_entry(&json, entry,
                   bloomline_blocklist_entry_list(output->blocklist, line->hits[i].entry));
+        json_put_lists(&json, output->blocklist,
+                       (struct blm_slice){line->hits[i].text, line->hits[i].text_size},
+                       json_print_utf8);
         json_close_object(&json);
     }
     json_close_array(&json);

@@ -23,13 +23,15 @@ struct search {
 /* A worker's scratch. */
 struct finds {
     struct blm_vector hits;
+    struct blm_vector readings; /* the hits' texts, end to end, if their lists are shown */
     struct blm_text text;
-    bool needs_every_hit, is_out_of_memory;
+    bool needs_every_hit, needs_readings, is_out_of_memory;
     size_t next_line; /* hits before this are not needed */
 };
 
 static void free_finds(void *scratch) {
     free(((struct finds *)scratch)->hits.data);
+    free(((struct finds *)scratch)->readings.data);
 }
 
 static size_t line_end_after(struct blm_text text, size_t at) {
@@ -40,21 +42,33 @@ static bool note_hit(void *context, const bloomline_search_hit *hit) {
     struct finds *finds = context;
     if (hit->offset < finds->next_line) return true;
     if (!finds->needs_every_hit) finds->next_line = line_end_after(finds->text, hit->offset);
-    finds->is_out_of_memory = !blm_vector_append(&finds->hits, hit, sizeof *hit);
+    finds->is_out_of_memory =
+        !blm_vector_append(&finds->hits, hit, sizeof *hit) ||
+        (finds->needs_readings && !blm_vector_append(&finds->readings, hit->text, hit->text_size));
     return !finds->is_out_of_memory;
+}
+
+static void point_at_readings(const struct finds *finds) {
+    bloomline_search_hit *hits = finds->hits.data;
+    const char *next = finds->readings.data;
+    for (size_t i = 0; i < finds->hits.size / sizeof *hits; next += hits[i++].text_size)
+        hits[i].text = next;
 }
 
 static bool search_chunk(void *context, const struct line_batch *batch) {
     const struct search *search = context;
     struct finds *finds = batch->scratch;
     *finds = (struct finds){.hits = finds->hits,
+                            .readings = finds->readings,
                             .text = {batch->text, batch->text_size},
-                            .needs_every_hit = search->needs_every_hit};
-    finds->hits.size = 0;
+                            .needs_every_hit = search->needs_every_hit,
+                            .needs_readings = search->output.json};
+    finds->hits.size = finds->readings.size = 0;
     bloomline_status status =
         bloomline_search(search->searcher, batch->text, batch->text_size, note_hit, finds);
     if (finds->is_out_of_memory) status = BLOOMLINE_ERROR_MEMORY;
     if (status != BLOOMLINE_OK) fail_status(batch->file, status);
+    if (status == BLOOMLINE_OK && finds->needs_readings) point_at_readings(finds);
     return status == BLOOMLINE_OK;
 }
 
@@ -201,6 +215,7 @@ int search_main(int argc, char **argv) {
         {0, "no-filename", NULL, "never show it", parse_flag, &hides_file_names},
         {0, "color", "WHEN", "colour the hits: auto (on a terminal), always or never", parse_colour,
          &output->colour},
+        BINARY_OPTION(&job.columns),
         THREADS_OPTION(&job.threads),
         {0}};
     const struct operands operands = parse_command_line(argc, argv, &usage, options);

@@ -49,6 +49,9 @@ typedef struct bloomline_search_hit {
     size_t size;
     bloomline_entry_id entry; /* the block entry, for bloomline_blocklist_entry_text */
     bloomline_indicator_kind kind;
+    /* The reading that is listed, as in bloomline_indicator, for bloomline_blocklist_lists_of. */
+    const char *text;
+    size_t text_size;
 } bloomline_search_hit;
 
 typedef bool bloomline_hit_callback(void *context, const bloomline_search_hit *hit);

@@ -3,14 +3,14 @@ set(scan_folder ${PROJECT_SOURCE_DIR}/cli/scan)
 # The command's reading and writing of captures.
 add_library(scan_support STATIC
     ${scan_folder}/capture/chunk.c ${scan_folder}/capture/frame_pcap.c
-    ${scan_folder}/capture/frame_pcapng.c ${scan_folder}/capture/reader.c
+    ${scan_folder}/capture/frame_pcapng.c ${scan_folder}/capture/chunker.c
     ${scan_folder}/capture/writer.c ${scan_folder}/hit_line.c
     ${PROJECT_SOURCE_DIR}/cli/common/json.c ${PROJECT_SOURCE_DIR}/cli/common/report.c)
 bloomline_configure(scan_support)
 target_include_directories(scan_support PUBLIC ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(scan_support PUBLIC packet_support ${BLOOMLINE_JANSSON_LIBRARY})
 
-foreach(part json log reader)
+foreach(part json log chunker)
     bloomline_add_test(scan_${part} SOURCES ${part}_test.c LINK scan_support failing_alloc)
 endforeach()
 

@@ -1,7 +1,7 @@
 /* Frames any bytes as a capture. The packets must not depend on where reads end, and a copy made by
  * the writer must hold the same ones. */
 #include "fuzz.h"
-#include "memory_reader.h"
+#include "memory_chunker.h"
 #include "scan/capture/writer.h"
 
 enum { LARGE_CHUNK = 4096 };
@@ -25,22 +25,25 @@ static void add_run(struct reading *reading, const struct run *run, FILE *copy,
         one.packets += i;
         one.sizes += i;
         one.count = 1;
+        uint64_t time;
+        run_nanoseconds(&one, &time);
+        REQUIRE(time == packet_nanoseconds(run, i));
         if (copy) write_packets(copy, &one, &(uint64_t){1});
     }
 }
 
 static struct reading read_all(struct blm_slice capture, struct chunk *chunk, FILE *copy) {
-    struct reader reader = reader_of(&capture);
+    struct chunker chunker = chunker_of(&capture);
     struct writer writer = {0};
     struct reading reading = {0};
-    while (!reader.finished) {
-        reader_fill(&reader, chunk);
+    while (!chunker.finished) {
+        chunker_fill(&chunker, chunk);
         REQUIRE(blm_max(chunk->run_count, chunk->packet_count) <= chunk_most_records(chunk->size));
         for (size_t i = 0; i < chunk->run_count; i++)
             add_run(&reading, &chunk->runs[i], copy, &writer);
     }
-    reading.problem = reader.framing.problem;
-    reader_destroy(&reader);
+    reading.problem = chunker.framing.problem;
+    chunker_destroy(&chunker);
     return reading;
 }
 

@@ -129,7 +129,7 @@ test_an_interface_that_goes_leaves_its_packets_and_the_others_go_on() {
     expect_text messages '51 packets, 51 selected, 0 not IP, 0 undecoded, 0 dropped'
 
     make_link brief 198.51.100
-    start -i brief -f udp
+    start -i brief -f udp -j 2
     for _ in {1..50}; do send 198.51.100.2; done
     ip link delete brief
     finish 2
@@ -170,6 +170,57 @@ test_a_signal_ends_a_scan_whose_output_is_blocked() {
     expect_text messages 'standard output: it was blocked'
     expect_text messages '3000 packets, 3000 selected'
     expect_equal "$(bloomline scan list -r out -c 2>/dev/null)" 3000
+}
+
+# send_flows COUNT: datagrams from as many ports, each listed and then followed by a clean one.
+send_flows() {
+    local i
+    for ((i = 0; i < $1; i++)); do
+        exec 4>/dev/udp/192.0.2.2/53
+        printf '\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\003bad\7example\x00\x00\x01\x00\x01' >&4
+        printf '\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\2ok\7example\x00\x00\x01\x00\x01' >&4
+        exec 4>&-
+    done
+}
+
+test_threads_keep_flows_whole_and_count_exactly() {
+    compile bad.example
+    make_link shared 192.0.2
+    start -i shared -i shared-peer -j 3 -f udp --flows -H -w out --summary --stats 20ms \
+        --buffer-size 16M
+    send_flows 200
+    await messages '"packets":800,"selected":800,'
+    signal HUP
+    await messages reloaded
+    send_flows 100
+    stop TERM 0
+    ip link delete shared
+    expect_text messages '1200 packets, 1200 selected, 0 not IP, 0 undecoded, 0 dropped'
+    expect_equal "$(tail -1 lines)" $'1200\tbad.example\tfeed.txt'
+    head -n -1 lines | cut -f1 | diff - <(seq 1200)
+    expect_equal "$(bloomline scan list -r out -c 2>/dev/null)" 600
+}
+
+test_threads_that_start_under_traffic_see_no_packet_twice() {
+    compile 127.0.0.66
+    local test=$BASHPID i=0
+    while kill -0 $test 2>/dev/null; do echo "number $((i++))" >/dev/udp/127.0.0.66/9; done &
+    local sender=$!
+    start -i lo -j 4 -f udp -w out
+    await lines '^100'
+    kill "$sender"
+    stop TERM 0
+    expect_equal "$(grep -ao 'number [0-9]*' out | sort | uniq -d)" ''
+}
+
+test_a_signal_ends_threads_whose_output_is_blocked() {
+    compile 127.0.0.66
+    mkfifo lines
+    exec 3<>lines
+    start -i lo -j 4 -f udp
+    for _ in {1..3000}; do send 127.0.0.66; done
+    stop TERM 2
+    expect_text messages '3000 packets, 3000 selected'
 }
 
 test_a_missing_interface_is_an_error() {

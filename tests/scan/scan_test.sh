@@ -45,7 +45,7 @@ END
 test_json_lines_keep_hostile_text_as_text() {
     make_list
     expect_exit 0 bloomline scan list -r "$captures/all.big.pcap" --json --flows
-    expect_equal "$(head -1 stdout)" '{"packet":2,"time":"1700000002.000000002","source":"203.0.113.9","destination":"192.0.2.1","source_port":7,"destination_port":8,"protocol":17,"field":"source","value":"203.0.113.9","path":null,"entry":"203.0.113.8/29","list":"feed.txt"}'
+    expect_equal "$(head -1 stdout)" '{"packet":2,"time":"1700000002.000000002","source":"203.0.113.9","destination":"192.0.2.1","source_port":7,"destination_port":8,"protocol":17,"field":"source","value":"203.0.113.9","path":null,"entry":"203.0.113.8/29","list":"feed.txt","lists":["feed.txt"],"question":null}'
     expect_text stdout '"field":"flow","value":null,"path":null,"entry":"bad.example"'
     expect_text stdout '"value":"files.example","path":"/bad/\u001B[2J\t\"%FF"'
 }

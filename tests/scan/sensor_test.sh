@@ -16,7 +16,7 @@ test_a_wildcard_of_compressed_captures_names_each_hit() {
     expect_exit 0 bloomline scan list -r ./*.pcap.gz -H --match dns
     expect_equal "$(cut -f1,9,10 stdout)" $'4\t./a.pcap.gz\t4\n14\t./b\\x09.pcap.gz\t4'
     expect_exit 0 bloomline scan -r ./*.pcap.gz list --origin --json --match dns
-    expect_text stdout '"list":"feed.txt","origin":"./b\t.pcap.gz","origin_packet":4}'
+    expect_text stdout '"question":null,"origin":"./b\t.pcap.gz","origin_packet":4}'
     expect_equal "$(columns 1 list -r - --match dns < <(cat a.pcap.gz))" 4
 }
 
@@ -135,6 +135,22 @@ test_answers_are_part_of_all_and_of_neither_names_nor_addresses() {
     expect_equal "$(columns 5,6 list -r "$captures/answers.pcap" --match all)" "$answers"
     expect_equal "$(columns 5,6 list -r "$captures/answers.pcap" --match answer)" "$answers"
     expect_exit 1 bloomline scan list -r "$captures/answers.pcap" --match names,addresses
+}
+
+test_a_hit_on_an_answer_names_the_question() {
+    compile 203.0.113.9
+    expect_equal "$(columns 6,9 list -r "$captures/answers.pcap")" '203.0.113.9 a.example'
+    expect_exit 0 bloomline scan list -r "$captures/answers.pcap" --json
+    expect_text stdout '"question":"a.example"'
+}
+
+test_json_names_every_list_that_holds_a_hit() {
+    printf '%s\n' 203.0.113.0/24 '*.files.example' >wide
+    printf '%s\n' 203.0.113.9 files.example/bad/ bad.example >narrow
+    bloomline compile -q -o list wide narrow
+    expect_exit 0 bloomline scan list -r "$captures/all.pcap" --json --match source,dns,http
+    expect_equal "$(grep -o '"lists":[^]]*' stdout | tr -d '"' | xargs)" \
+        'lists:[wide,narrow lists:[narrow lists:[wide,narrow'
 }
 
 test_a_name_lost_to_the_snap_length_is_undecoded() {

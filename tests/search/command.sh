@@ -53,13 +53,33 @@ test_every_hit_is_explained() {
     expect_equal "$(bloomline search list -on log | xargs)" \
         "1:192.0.2.1 1:www.bad.example 4:files.example/mal.exe 4:192.0.2.1 4:192.0.2.1"
     expect_equal "$(printf '\n"\xFF" 198.51.100.7\r\n' | bloomline search list --json)" \
-        '{"file":"standard input","line":2,"text":"\"\uFFFD\" 198.51.100.7","hits":[{"kind":"address","text":"198.51.100.7","offset":4,"entry":"198.51.100.0/24","list":"feed"}]}'
+        '{"file":"standard input","line":2,"text":"\"\uFFFD\" 198.51.100.7","hits":[{"kind":"address","text":"198.51.100.7","offset":4,"entry":"198.51.100.0/24","list":"feed","lists":["feed"]}]}'
     expect_equal "$(bloomline search list --by-entry log)" \
         $'2\t192.0.2.1\tfeed\n1\t*.bad.example\tfeed\n1\tfiles.example/mal.exe\tfeed'
     expect_equal "$(bloomline search list --by-entry --json log | sed -n 1p)" \
         '{"lines":2,"entry":"192.0.2.1","list":"feed"}'
     expect_equal "$(bloomline search list -c --json log)" '{"file":"log","lines":2}'
     expect_error "no hits" bloomline search list -v --by-entry log
+}
+
+test_json_names_every_list_that_holds_a_hit() {
+    printf '%s\n' 192.0.2.0/24 files.example/a/ >wide
+    printf '%s\n' 192.0.2.1 files.example/a/b >narrow
+    bloomline compile -q -o list wide narrow
+    expect_equal "$(echo '192.0.2.1 192.0.2.2 path=\/a\/b host=files.example' |
+        bloomline search list --json | grep -o '"lists":[^]]*' | tr -d '"' | xargs)" \
+        'lists:[wide,narrow lists:[wide lists:[wide,narrow'
+}
+
+test_logs_are_read_as_they_were_saved() {
+    prepare
+    expect_equal "$({ head -c 9000 /dev/zero; cat log; head -c 99 /dev/zero; cat log; } |
+        bloomline search list -c)" 4
+    expect_equal "$(iconv -t UTF-16 <<<$'a\r\n192.0.2.1\r' | bloomline search list -on)" 2:192.0.2.1
+    expect_equal "$(printf 'a\r192.0.2.1\rb\r' | bloomline search list -on)" 2:192.0.2.1
+    tar cf archive log feed
+    expect_error --binary bloomline search list archive
+    expect_equal "$(bloomline search list --binary -o archive | sed -n 1p)" 192.0.2.1
 }
 
 test_colour() {

@@ -38,7 +38,10 @@ static bool check_reading(void *context, const bloomline_indicator *reading) {
     if (search->host_was_hit) return true;
     const void *text = reading->text;
     uint64_t listed;
-    bloomline_search_hit hit = {reading->offset, reading->size, 0, reading->kind};
+    bloomline_search_hit hit = {.offset = reading->offset,
+                                .size = reading->size,
+                                .kind = reading->kind,
+                                .text_size = reading->text_size};
     bloomline_blocklist_check_texts(search->list, &text, &reading->text_size, 1, &listed,
                                     &hit.entry);
     if (search->is_allowed || hit.entry == BLOOMLINE_NO_ENTRY) return true;
@@ -54,7 +57,7 @@ static bool same_hits(const char *text, struct blm_vector fast, struct blm_vecto
     const size_t count = blm_min(fast.size, slow.size) / sizeof *a;
     size_t i = 0;
     while (i < count && a[i].offset == b[i].offset && a[i].size == b[i].size &&
-           a[i].kind == b[i].kind && a[i].entry == b[i].entry)
+           a[i].kind == b[i].kind && a[i].entry == b[i].entry && a[i].text_size == b[i].text_size)
         i++;
     if (i * sizeof *a < fast.size) printf("search: %.*s\n", (int)a[i].size, text + a[i].offset);
     if (i * sizeof *a < slow.size) printf("reader: %.*s\n", (int)b[i].size, text + b[i].offset);

@@ -5,7 +5,7 @@
 #include "bloomline/search.h"
 #include "support/vector.h"
 
-/* These append to a vector: bloomline_search_hit, and bloomline_indicator, whose `text` is then
+/* These append to a vector: bloomline_search_hit or bloomline_indicator, whose `text` is then
  * stale. */
 bloomline_hit_callback collect_hit;
 bloomline_indicator_callback collect_indicator;

@@ -49,14 +49,17 @@ BLM_INLINE struct packet_time split_ticks(uint64_t ticks, uint64_t rate) {
                                               : (uint64_t)((__uint128_t)rest * NANOSECONDS / rate)};
 }
 
+/* In both formats the time comes before the packet's two lengths, in two halves. */
+BLM_INLINE uint64_t packet_ticks(const struct run *run, size_t index) {
+    const uint8_t *stamp = (const uint8_t *)run->packets[index] - 16;
+    const uint64_t high_unit =
+        run->kind == PCAP_PACKET ? run->interface.ticks_a_second : UINT64_C(1) << 32;
+    return read32(stamp, run->big_endian) * high_unit + read32(stamp + 4, run->big_endian);
+}
+
 struct packet_time packet_time(const struct run *run, size_t index) {
     if (run->kind == PCAPNG_SIMPLE_PACKET) return (struct packet_time){0, 0};
-    /* In both formats the time comes before the packet's two lengths. */
-    const uint8_t *stamp = (const uint8_t *)run->packets[index] - 16;
-    const uint64_t rate = run->interface.ticks_a_second;
-    const uint64_t high = read32(stamp, run->big_endian);
-    const uint64_t ticks =
-        (run->kind == PCAP_PACKET ? high * rate : high << 32) + read32(stamp + 4, run->big_endian);
+    const uint64_t rate = run->interface.ticks_a_second, ticks = packet_ticks(run, index);
     struct packet_time time = rate == MICROSECONDS  ? split_ticks(ticks, MICROSECONDS)
                               : rate == NANOSECONDS ? split_ticks(ticks, NANOSECONDS)
                                                     : split_ticks(ticks, rate);
@@ -67,4 +70,14 @@ struct packet_time packet_time(const struct run *run, size_t index) {
 uint64_t packet_nanoseconds(const struct run *run, size_t index) {
     const struct packet_time time = packet_time(run, index);
     return time.seconds * NANOSECONDS + time.nanoseconds;
+}
+
+void run_nanoseconds(const struct run *run, uint64_t *restrict times) {
+    const uint64_t rate = run->interface.ticks_a_second, tick = NANOSECONDS / rate;
+    if (run->kind == PCAPNG_SIMPLE_PACKET || tick * rate != NANOSECONDS) {
+        for (size_t i = 0; i < run->count; i++) times[i] = packet_nanoseconds(run, i);
+        return;
+    }
+    const uint64_t offset = run->interface.offset_seconds * NANOSECONDS;
+    for (size_t i = 0; i < run->count; i++) times[i] = packet_ticks(run, i) * tick + offset;
 }

@@ -93,8 +93,9 @@ struct blm_slice packet_record(const struct run *run, size_t index);
 /* Zeros for a record without a time. */
 struct packet_time packet_time(const struct run *run, size_t index);
 
-/* The same as one number, which wraps in the year 2554. */
+/* The same as one number, which wraps in the year 2554, for one packet or for all. */
 uint64_t packet_nanoseconds(const struct run *run, size_t index);
+void run_nanoseconds(const struct run *run, uint64_t *times);
 
 BLM_INLINE const uint8_t *byte_at(struct blm_slice bytes, size_t offset) {
     return (const uint8_t *)bytes.data + offset;

@@ -1,5 +1,5 @@
 target_sources(bloomline_net_objects PRIVATE
-    ../counter.c extract.c search.c
+    extract.c search.c
     read/counted.c read/fields.c read/ipv6.c read/tokens.c read/units.c read/urls.c read/words.c
     sift/baseline.c sift/sieve.c)
 

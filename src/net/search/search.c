@@ -53,6 +53,7 @@ struct search {
     bloomline_search_hit hit;
     bool host_was_hit;
     struct batch batch;
+    char hit_text[BLM_INDICATOR_ROOM];
     struct blm_reader reader;
     struct blm_window window;
 };
@@ -83,8 +84,13 @@ static void look_up_batch(struct search *search) {
         const struct blm_hit hit = hits[next++];
         if (hit.verdict <= search->verdict) continue;
         search->verdict = hit.verdict;
-        search->hit =
-            (bloomline_search_hit){reading->offset, reading->size, hit.entry, reading->kind};
+        search->hit = (bloomline_search_hit){
+            .offset = reading->offset,
+            .size = reading->size,
+            .entry = hit.entry,
+            .kind = reading->kind,
+            .text = memcpy(search->hit_text, batch->texts[i], batch->sizes[i]),
+            .text_size = batch->sizes[i]};
     }
     batch->count = batch->text_size = 0;
 }

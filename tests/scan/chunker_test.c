@@ -5,17 +5,17 @@
 #include "build.h"
 #include "check.h"
 #include "failing_alloc.h"
-#include "memory_reader.h"
+#include "memory_chunker.h"
 
 /* Lists each packet as "link:time:bytes ", and then the problem if there is one. */
 static const char *frame(struct bytes capture, size_t chunk_size) {
     static char listing[4096];
-    struct reader reader = reader_of(&(struct blm_slice){capture.data, capture.size});
+    struct chunker chunker = chunker_of(&(struct blm_slice){capture.data, capture.size});
     struct chunk chunks[2];
     CHECK(chunk_init(&chunks[0], chunk_size) && chunk_init(&chunks[1], chunk_size));
     size_t used = 0;
-    for (size_t turn = 0; !reader.finished; turn ^= 1) {
-        reader_fill(&reader, &chunks[turn]);
+    for (size_t turn = 0; !chunker.finished; turn ^= 1) {
+        chunker_fill(&chunker, &chunks[turn]);
         const struct run *runs = chunks[turn].runs;
         for (const struct run *run = runs; run < runs + chunks[turn].run_count; run++)
             for (size_t i = 0; i < run->count; i++)
@@ -25,8 +25,8 @@ static const char *frame(struct bytes capture, size_t chunk_size) {
                                          (int)run->sizes[i], (const char *)run->packets[i]);
     }
     snprintf(listing + used, sizeof listing - used, "%s",
-             reader.framing.problem ? reader.framing.problem : "");
-    reader_destroy(&reader);
+             chunker.framing.problem ? chunker.framing.problem : "");
+    chunker_destroy(&chunker);
     chunk_destroy(&chunks[0]);
     chunk_destroy(&chunks[1]);
     return listing;
@@ -137,14 +137,14 @@ TEST(a_section_may_reach_the_limit_of_interfaces_but_not_pass_it) {
 TEST(chunks_and_interfaces_survive_failed_allocations) {
     const struct bytes capture = sections();
     for (size_t successes = 0;; successes++) {
-        struct reader reader = reader_of(&(struct blm_slice){capture.data, capture.size});
+        struct chunker chunker = chunker_of(&(struct blm_slice){capture.data, capture.size});
         struct chunk chunk;
         failing_alloc_arm(successes);
         const bool ready = chunk_init(&chunk, CHUNK_SIZE);
-        while (ready && !reader.finished) reader_fill(&reader, &chunk);
+        while (ready && !chunker.finished) chunker_fill(&chunker, &chunk);
         const bool failed = failing_alloc_disarm();
-        CHECK_EQUAL(!ready || reader.framing.problem, failed);
-        reader_destroy(&reader);
+        CHECK_EQUAL(!ready || chunker.framing.problem, failed);
+        chunker_destroy(&chunker);
         chunk_destroy(&chunk);
         if (!failed) break;
     }

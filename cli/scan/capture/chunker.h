@@ -1,14 +1,14 @@
 /* Reads a pcap or pcapng stream in chunks. */
-#ifndef SCAN_READER_H
-#define SCAN_READER_H
+#ifndef SCAN_CHUNKER_H
+#define SCAN_CHUNKER_H
 
 #include <sys/types.h>
 
 #include "scan/capture/framing.h"
 
 /* Start it zeroed, but for the first two members. */
-struct reader {
-    ssize_t (*read)(void *source, void *to, size_t size); /* as read(2); -1 ends the capture */
+struct chunker {
+    ssize_t (*read)(void *source, void *to, size_t size); /* as read(2); below 0 ends the capture */
     void *source;
 
     bool finished;
@@ -17,7 +17,7 @@ struct reader {
 };
 
 /* Reads once and fills the chunk, perhaps with nothing. Records before a problem are delivered. */
-void reader_fill(struct reader *reader, struct chunk *chunk);
-void reader_destroy(struct reader *reader);
+void chunker_fill(struct chunker *chunker, struct chunk *chunk);
+void chunker_destroy(struct chunker *chunker);
 
 #endif

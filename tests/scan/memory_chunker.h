@@ -1,8 +1,8 @@
 /* Reads a capture that lies in memory. */
-#ifndef TEST_SCAN_MEMORY_READER_H
-#define TEST_SCAN_MEMORY_READER_H
+#ifndef TEST_SCAN_MEMORY_CHUNKER_H
+#define TEST_SCAN_MEMORY_CHUNKER_H
 
-#include "scan/capture/reader.h"
+#include "scan/capture/chunker.h"
 
 static inline ssize_t read_memory(void *source, void *to, size_t size) {
     struct blm_slice *left = source;
@@ -14,8 +14,8 @@ static inline ssize_t read_memory(void *source, void *to, size_t size) {
 }
 
 /* It uses up *capture. */
-static inline struct reader reader_of(struct blm_slice *capture) {
-    return (struct reader){.read = read_memory, .source = capture};
+static inline struct chunker chunker_of(struct blm_slice *capture) {
+    return (struct chunker){.read = read_memory, .source = capture};
 }
 
 #endif
