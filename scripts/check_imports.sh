@@ -10,14 +10,14 @@ forbid() {
 
 above_core='common/|net/|redis/|leveldb/|parquet/|arrow/|text/'
 above_core+='|bloomline/(arrow|blocklist|leveldb|packet|parquet|redis|search)'
-above_kinds="$above_core|parallel/|static/|filter/"
+above_kinds="$above_core|parallel/|slices/|static/|filter/"
 above_kernels="$above_kinds|kinds/"
-not_for_parts='common/|kinds/|parallel/|static/|filter/'
+not_for_parts='common/|kinds/|parallel/|slices/|static/|filter/'
 forbid "$not_for_parts|redis/" src/net src/leveldb src/parquet src/arrow
 forbid "$not_for_parts|net/" src/redis src/leveldb src/parquet src/arrow
 if [[ -d src/text ]]; then forbid "$not_for_parts|net/|redis/|leveldb/|parquet/|arrow/|kernel/" src/text; fi
 forbid 'redis/filter/' src/redis/transport
-forbid "$above_core" src/filter src/parallel src/static
+forbid "$above_core" src/filter src/parallel src/slices src/static
 forbid "$above_kinds" src/kinds
 forbid "$above_kernels" src/kernel src/scalar src/avx2 src/avx512 src/neon
 forbid "$above_kernels|kernel/" src/keys

@@ -9,7 +9,8 @@ set(sources
     parallel/adds.c parallel/lookups.c parallel/regions.c parallel/system.c parallel/tasks.c
     parallel/team.c
     scalar/atomic.c scalar/scalar.c
-    static/builder.c static/codes.c
+    slices/join.c slices/route.c slices/slicing.c slices/write.c
+    static/builder.c static/codes.c static/shards.c
     support/file.c support/memory.c)
 
 include(kernel/kernels.cmake)
@@ -35,7 +36,7 @@ endif()
 
 bloomline_add_library(bloomline
     DESCRIPTION "${PROJECT_DESCRIPTION}"
-    HEADERS bloomline.h bloomline.hpp bloomline/inline.h bloomline/views.h
+    HEADERS bloomline.h bloomline.hpp bloomline/slices.h bloomline/inline.h bloomline/views.h
     SOURCES ${sources}
     LINK ${libraries}
     PC_LIBS "${pc_libraries}")

@@ -54,7 +54,8 @@ static uint32_t format_for(const struct blm_kind *kind, uint64_t key_type,
     return (uint32_t)blm_max(kind->first_format, key_type ? TYPED_FORMAT : FIRST_FORMAT);
 }
 
-void blm_encode_head(const bloomline_filter *filter, uint8_t *head) {
+void blm_encode_head_with(const bloomline_filter *filter, const uint64_t *checksums,
+                          uint8_t *head) {
     struct header header = {.version = format_for(filter->kind, filter->key_type, &filter->labels),
                             .table_count = filter->table_count,
                             .kind = filter->kind->id,
@@ -74,10 +75,17 @@ void blm_encode_head(const bloomline_filter *filter, uint8_t *head) {
                                           .fingerprint_bits = table->fingerprint_bits,
                                           .capacity = table->capacity,
                                           .count = table->count,
-                                          .checksum = table_checksum(table)};
+                                          .checksum = checksums[i]};
         memcpy(head + blm_head_size(i), &entry, sizeof entry);
     }
     blm_store64(head + offsetof(struct header, checksum), head_checksum(head, filter->table_count));
+}
+
+void blm_encode_head(const bloomline_filter *filter, uint8_t *head) {
+    uint64_t checksums[BLM_MAX_TABLES] = {0};
+    for (uint32_t i = 0; i < filter->table_count; i++)
+        checksums[i] = table_checksum(filter->tables + i);
+    blm_encode_head_with(filter, checksums, head);
 }
 
 bool blm_is_filter_magic(const uint8_t *magic) {

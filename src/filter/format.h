@@ -18,6 +18,9 @@ static inline size_t blm_head_size(uint32_t table_count) {
 /* Reads all the bits, for their checksums. */
 void blm_encode_head(const bloomline_filter *filter, uint8_t *head);
 
+/* The same from each table's checksum, for a filter whose bits are elsewhere. */
+void blm_encode_head_with(const bloomline_filter *filter, const uint64_t *checksums, uint8_t *head);
+
 bool blm_is_filter_magic(const uint8_t *magic);
 
 /* From the first BLM_HEADER_SIZE bytes, the size of the whole head. */

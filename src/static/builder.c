@@ -1,13 +1,7 @@
 /* Building a static filter: its keys are collected as codes, and then solved shard by shard. */
 #include "filter/filter.h"
-#include "kinds/fuse_solver.h"
-#include "parallel/tasks.h"
 #include "parallel/team.h"
-#include "static/codes.h"
-
-/* A thread's scratch memory is about 2.6 times the codes of one shard. With this many shards for
- * each thread, all scratch together stays under half of all the codes. */
-enum { SHARDS_PER_THREAD = 6 };
+#include "static/shards.h"
 
 struct bloomline_static_builder {
     bloomline_options options;
@@ -71,62 +65,20 @@ bloomline_status bloomline_static_add(bloomline_static_builder *builder, bloomli
     return status;
 }
 
-struct solving {
-    const struct blm_codes *codes;
-    unsigned shard_bits;
-    struct blm_fuse fuse;
-    uint64_t *lines_before; /* for each shard and one more */
-    uint8_t *bits;
-};
-
-static void copy_codes(const struct blm_fuse_shard *shard, uint64_t *to) {
-    const struct solving *solving = shard->context;
-    blm_codes_copy(solving->codes, solving->shard_bits, shard->number, to);
-}
-
-static bloomline_status solve_shard(void *context, size_t number, struct blm_vector *scratch) {
-    const struct solving *solving = context;
-    const struct blm_fuse_shard shard = {
-        .number = number,
-        .first_line = solving->lines_before[number],
-        .lines = solving->lines_before[number + 1] - solving->lines_before[number],
-        .count = blm_codes_count(solving->codes, solving->shard_bits, number),
-        .copy_codes = copy_codes,
-        .context = solving};
-    return blm_fuse_solve(&solving->fuse, solving->bits, &shard, scratch);
-}
-
-static bloomline_status place_shards(struct solving *solving, uint64_t keys, uint32_t width) {
-    const struct blm_fuse planned = blm_fuse_plan(keys, width);
-    solving->shard_bits = (unsigned)__builtin_ctzll(planned.shards);
-    solving->lines_before = calloc(planned.shards + 1, sizeof *solving->lines_before);
-    if (!solving->lines_before) return BLOOMLINE_ERROR_MEMORY;
-    uint64_t lines = 0;
-    for (size_t shard = 0; shard < planned.shards; shard++) {
-        lines += blm_fuse_lines(blm_codes_count(solving->codes, solving->shard_bits, shard), width);
-        solving->lines_before[shard + 1] = lines;
-    }
-    solving->fuse = blm_fuse_shape(width, blm_max(lines, planned.lines), planned.shards);
-    return solving->fuse.blocks <= BLM_MAX_BLOCKS ? BLOOMLINE_OK : BLOOMLINE_ERROR_OUT_OF_REACH;
-}
-
 static bloomline_status solve(bloomline_filter **out, bloomline_static_builder *builder,
                               unsigned threads) {
     struct blm_blueprint *blueprint = &builder->blueprint;
-    struct solving solving = {.codes = &builder->codes};
-    blueprint->capacity = blm_codes_count(&builder->codes, 0, 0);
-    bloomline_status status =
-        place_shards(&solving, blueprint->capacity, blueprint->tables->fingerprint_bits);
-    if (status == BLOOMLINE_OK) {
-        blueprint->tables[0] = blm_fuse_table(&solving.fuse);
-        status = blm_filter_build(out, blueprint, &builder->options);
-    }
-    if (status == BLOOMLINE_OK) {
-        solving.bits = (*out)->tables->bits;
-        threads = (unsigned)blm_min(threads, blm_max(solving.fuse.shards / SHARDS_PER_THREAD, 2));
-        status = blm_run_tasks(threads, solving.fuse.shards, solve_shard, &solving);
-    }
-    free(solving.lines_before);
+    struct blm_table *table = blueprint->tables;
+    const uint64_t keys = blueprint->capacity = blm_codes_count(&builder->codes, 0, 0);
+    struct blm_shards shards = {.codes = &builder->codes,
+                                .count = blm_fuse_plan(keys, table->fingerprint_bits).shards};
+    bloomline_status status = blm_shards_place(&shards, table->fingerprint_bits);
+    if (status == BLOOMLINE_OK)
+        status = blm_shards_shape(table, keys, shards.lines_before[shards.count]);
+    if (status == BLOOMLINE_OK) status = blm_filter_build(out, blueprint, &builder->options);
+    if (status == BLOOMLINE_OK)
+        status = blm_shards_solve(&shards, blm_fuse_of(table), (*out)->tables->bits, threads);
+    free(shards.lines_before);
     return blm_keep_if_ok(out, *out, status);
 }
 
@@ -136,7 +88,7 @@ bloomline_status bloomline_static_finish(bloomline_filter **out, bloomline_stati
     if (out) *out = NULL;
     if (out && builder) {
         threads = blm_team_size(threads, builder->codes.count);
-        status = blm_codes_settle(&builder->codes, threads);
+        status = blm_codes_settle(&builder->codes, 1, threads);
         if (status == BLOOMLINE_OK) status = solve(out, builder, threads);
     }
     bloomline_static_abandon(builder);

@@ -32,6 +32,10 @@ BLM_INLINE size_t high_bits(uint64_t code, unsigned bits) {
     return code >> 1 >> (63 - bits);
 }
 
+BLM_INLINE uint64_t rotate_left(uint64_t code, unsigned bits) {
+    return code << bits % 64 | code >> (64 - bits) % 64;
+}
+
 /* Sorting writes to more places at once than the CPU follows by itself. */
 BLM_INLINE void prefetch_next_line(const uint64_t *code) {
     __builtin_prefetch(code + BLM_BLOCK_SIZE / sizeof *code, 1);
@@ -99,6 +103,20 @@ bloomline_status blm_codes_add(struct blm_codes *codes, const struct blm_hasher 
     return addition.fitting == keys->count ? BLOOMLINE_OK : BLOOMLINE_ERROR_KEY_TYPE;
 }
 
+bloomline_status blm_codes_append(struct blm_codes *codes, const uint64_t *more, size_t count) {
+    if (count > BLM_FUSE_MAX_KEYS - codes->count) return BLOOMLINE_ERROR_LIMIT;
+    const size_t before = codes->count;
+    if (!make_room(codes, before + count)) return BLOOMLINE_ERROR_MEMORY;
+    codes->count += count;
+    for (size_t number = 0; number < run_count(codes); number++) {
+        const struct run run = runs_of(codes)[number];
+        const size_t end = blm_min(run.first + run.room, codes->count);
+        for (size_t i = blm_max(run.first, before); i < end; i++)
+            run.codes[i - run.first] = rotate_left(more[i - before], codes->shared_bits);
+    }
+    return BLOOMLINE_OK;
+}
+
 /* ---- Sorting ---- */
 
 /* Turns the sizes of groups into their starts, and returns the largest. */
@@ -113,9 +131,7 @@ static uint32_t sizes_to_starts(uint32_t *sizes, size_t count) {
     return largest;
 }
 
-/* Copies all but the repeats of recent codes. This keeps a very common key from swelling its
- * bucket, which would take scratch memory to match. */
-static size_t copy_unless_recent(uint64_t *to, const uint64_t *from, size_t count) {
+size_t blm_copy_unless_recent(uint64_t *to, const uint64_t *from, size_t count) {
     uint64_t recent[1 << RECENT_BITS];
     for (uint64_t i = 0; i < 1 << RECENT_BITS; i++) recent[i] = ~i << (64 - RECENT_BITS);
     size_t kept = 0;
@@ -135,7 +151,7 @@ static bloomline_status sort_run(void *context, size_t number, struct blm_vector
     size_t count = blm_min(run.room, codes->count - blm_min(run.first, codes->count));
     uint64_t *copy = blm_vector_extend(scratch, count * sizeof *copy);
     if (!copy) return BLOOMLINE_ERROR_MEMORY;
-    count = copy_unless_recent(copy, run.codes, count);
+    count = blm_copy_unless_recent(copy, run.codes, count);
     uint32_t next[1 << MOST_BUCKET_BITS] = {0};
     for (size_t i = 0; i < count; i++) next[high_bits(copy[i], bits)]++;
     sizes_to_starts(next, (size_t)1 << bits);
@@ -243,10 +259,11 @@ static unsigned bits_to_split(size_t count, size_t most) {
     return bits;
 }
 
-bloomline_status blm_codes_settle(struct blm_codes *codes, unsigned threads) {
+bloomline_status blm_codes_settle(struct blm_codes *codes, uint64_t prefixes, unsigned threads) {
     codes->bucket_bits =
         (unsigned)blm_min(bits_to_split(codes->count, BUCKET_CODES), MOST_BUCKET_BITS);
-    codes->cell_bits = bits_to_split(codes->count, CELL_CODES);
+    codes->cell_bits =
+        (unsigned)blm_max(bits_to_split(codes->count, CELL_CODES), bits_to_split(prefixes, 1));
     const size_t buckets = (size_t)1 << codes->bucket_bits;
     const size_t cells = (size_t)1 << codes->cell_bits;
     codes->slices = calloc((buckets + 1) * run_count(codes) + 1, sizeof *codes->slices);
@@ -277,6 +294,8 @@ void blm_codes_copy(const struct blm_codes *codes, unsigned bits, size_t prefix,
         const size_t count =
             blm_min(codes_before(codes, codes->bucket_bits, bucket + 1), end) - next;
         transfer(codes, bucket, next - start, count, to, false);
+        for (size_t i = 0; codes->shared_bits && i < count; i++)
+            to[i] = rotate_left(to[i], 64 - codes->shared_bits);
         to += count;
         next += count;
     }

@@ -12,7 +12,8 @@
 
 struct blm_codes {
     bool huge_pages;
-    size_t count; /* with repeats */
+    unsigned shared_bits; /* the high bits that all have in common, which prefixes leave out */
+    size_t count;         /* with repeats */
     struct blm_vector runs;
 
     /* Set by blm_codes_settle. */
@@ -25,14 +26,21 @@ struct blm_codes {
 bloomline_status blm_codes_add(struct blm_codes *codes, const struct blm_hasher *hasher,
                                const bloomline_keys *keys, unsigned threads);
 
+/* Adds codes that were made elsewhere. This is the way in for those with shared bits. */
+bloomline_status blm_codes_append(struct blm_codes *codes, const uint64_t *more, size_t count);
+
 /* Ends the adding. */
-bloomline_status blm_codes_settle(struct blm_codes *codes, unsigned threads);
+bloomline_status blm_codes_settle(struct blm_codes *codes, uint64_t prefixes, unsigned threads);
 
 /* These two take the distinct codes whose `bits` high bits are `prefix`. The bits are few enough
- * that a prefix has thousands of codes, or they are 0. */
+ * that a prefix has thousands of codes, or that there are at most the `prefixes` given above. */
 size_t blm_codes_count(const struct blm_codes *codes, unsigned bits, size_t prefix);
 void blm_codes_copy(const struct blm_codes *codes, unsigned bits, size_t prefix, uint64_t *to);
 
 void blm_codes_free(struct blm_codes *codes);
+
+/* Copies all but the repeats of recent hashes or codes, and returns their number. This keeps a very
+ * common key from swelling its bucket or slice. `to` may be `from`. */
+size_t blm_copy_unless_recent(uint64_t *to, const uint64_t *from, size_t count);
 
 #endif

@@ -20,24 +20,22 @@ void blm_file_close(int descriptor) {
     errno = cause;
 }
 
-static bool write_pieces(int descriptor, const struct blm_slice *pieces, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        for (size_t done = 0; done < pieces[i].size;) {
-            const ssize_t written =
-                write(descriptor, (const char *)pieces[i].data + done, pieces[i].size - done);
-            if (written < 0 && errno != EINTR) return false;
-            if (written > 0) done += (size_t)written;
-        }
+bloomline_status blm_file_write(int descriptor, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(descriptor, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR) return BLOOMLINE_ERROR_IO;
+        if (written > 0) done += (size_t)written;
     }
-    return true;
+    return BLOOMLINE_OK;
 }
 
-static bool write_in_place(const char *path, const struct blm_slice *pieces, size_t count) {
+static bloomline_status write_in_place(const char *path, blm_file_writer *write_all,
+                                       void *context) {
     const int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0) return false;
-    const bool written = write_pieces(descriptor, pieces, count);
+    if (descriptor < 0) return BLOOMLINE_ERROR_IO;
+    const bloomline_status status = write_all(context, descriptor);
     blm_file_close(descriptor);
-    return written;
+    return status;
 }
 
 /* ---- Names ---- */
@@ -136,35 +134,55 @@ static void sync_folder_of(char *path) {
     close(folder);
 }
 
-static bool write_and_rename(const char *path, const struct stat *old,
-                             const struct blm_slice *pieces, size_t count) {
+static bloomline_status write_and_rename(const char *path, const struct stat *old,
+                                         blm_file_writer *write_all, void *context) {
     char temporary[PATH_MAX];
     const int descriptor = create_temporary(temporary, path, old ? 0600 : 0666);
-    if (descriptor < 0) return false;
-    const bool replaced = (!old || inherit_access(descriptor, path, old)) &&
-                          write_pieces(descriptor, pieces, count) && fsync(descriptor) == 0 &&
-                          rename(temporary, path) == 0;
+    if (descriptor < 0) return BLOOMLINE_ERROR_IO;
+    bloomline_status status = !old || inherit_access(descriptor, path, old)
+                                  ? write_all(context, descriptor)
+                                  : BLOOMLINE_ERROR_IO;
+    if (status == BLOOMLINE_OK && (fsync(descriptor) != 0 || rename(temporary, path) != 0))
+        status = BLOOMLINE_ERROR_IO;
     const int cause = errno;
     close(descriptor);
-    if (replaced)
+    if (status == BLOOMLINE_OK)
         sync_folder_of(temporary);
     else
         unlink(temporary);
     errno = cause;
-    return replaced;
+    return status;
 }
 
-bloomline_status blm_file_replace(const char *path, const struct blm_slice *pieces, size_t count) {
+bloomline_status blm_file_replace_by(const char *path, blm_file_writer *write_all, void *context) {
     struct stat old;
     const bool exists = stat(path, &old) == 0;
     if (!exists && errno != ENOENT) return BLOOMLINE_ERROR_IO;
-    if (exists && !S_ISREG(old.st_mode))
-        return write_in_place(path, pieces, count) ? BLOOMLINE_OK : BLOOMLINE_ERROR_IO;
+    if (exists && !S_ISREG(old.st_mode)) return write_in_place(path, write_all, context);
 
     char target[PATH_MAX];
-    if (follow_links(target, path) && write_and_rename(target, exists ? &old : NULL, pieces, count))
-        return BLOOMLINE_OK;
-    return errno == ENOMEM ? BLOOMLINE_ERROR_MEMORY : BLOOMLINE_ERROR_IO;
+    const bloomline_status status =
+        follow_links(target, path)
+            ? write_and_rename(target, exists ? &old : NULL, write_all, context)
+            : BLOOMLINE_ERROR_IO;
+    return status == BLOOMLINE_ERROR_IO && errno == ENOMEM ? BLOOMLINE_ERROR_MEMORY : status;
+}
+
+struct pieces {
+    const struct blm_slice *first;
+    size_t count;
+};
+
+static bloomline_status write_pieces(void *context, int descriptor) {
+    const struct pieces *pieces = context;
+    bloomline_status status = BLOOMLINE_OK;
+    for (size_t i = 0; i < pieces->count && status == BLOOMLINE_OK; i++)
+        status = blm_file_write(descriptor, pieces->first[i].data, pieces->first[i].size);
+    return status;
+}
+
+bloomline_status blm_file_replace(const char *path, const struct blm_slice *pieces, size_t count) {
+    return blm_file_replace_by(path, write_pieces, &(struct pieces){pieces, count});
 }
 
 /* ---- Reading ---- */

@@ -8,6 +8,7 @@ foreach(name interface sizing kinds counting cuckoo stages concurrent files larg
     bloomline_add_test(${name} SOURCES ${name}_test.c LINK core_support)
 endforeach()
 bloomline_add_test(faults SOURCES faults_test.c LINK core_support failing_alloc)
+bloomline_add_test(slices SOURCES slices_test.c LINK core_support failing_alloc)
 bloomline_add_test(static SOURCES static_test.c LINK core_support failing_alloc)
 
 bloomline_add_fuzzer(filter_files SOURCES fuzz_files.c SEEDS ${golden_folder})
