@@ -178,7 +178,7 @@ def _plain_from_numpy(item: Any) -> object:
     return _plain(item.item())
 
 
-def is_missing(item: object) -> bool:
+def _is_missing(item: object) -> bool:
     pandas = sys.modules.get("pandas")
     if item is None or (pandas and (item is pandas.NA or item is pandas.NaT)):
         return True
@@ -195,7 +195,7 @@ def _plain(item: Any) -> object:
         return str.__str__(item)
     if isinstance(item, np.generic):
         return _plain_from_numpy(item)
-    if is_missing(item):
+    if _is_missing(item):
         return None
     if isinstance(item, (bytes, bytearray, memoryview)):
         return bytes(item)
@@ -279,8 +279,14 @@ def _from_tuples(rows: list[Any]) -> Array:
 
 
 def _from_objects(items: list[Any]) -> Array:
-    if set(map(type, items)) == {float}:
-        return _lend("g", np.array(items, np.float64), None)
+    given = set(map(type, items))
+    has_nulls = type(None) in given
+    given.discard(type(None))
+    if given in ({float}, {np.float64}, {np.float32}, {np.float16}):
+        # Their width says how far they may have been rounded.
+        floats: NDArray[Any] = np.array(items, given.pop())
+        known = np.array([item is not None for item in items]) if has_nulls else None
+        return _lend(_NUMBER_FORMATS[floats.dtype], floats, known)
     plain: list[Any] = [_plain(item) for item in items]
     types = set(map(type, plain)) - {type(None)}
     if types <= {str, bytes}:

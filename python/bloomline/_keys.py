@@ -117,11 +117,12 @@ def each_array(
     """Runs a step on each array, and makes a failure name its row in the whole column."""
     first_row = 0
     for array in arrays:
+        rows = _native.rows(array)  # first, since the step may hand the array on
         try:
             yield step(array)
         except _ColumnFailure as failure:
             raise failure.explained(first_row, expectation()) from None
-        first_row += _native.rows(array)
+        first_row += rows
 
 
 def joined(answers: Iterable[Answers]) -> Answers:

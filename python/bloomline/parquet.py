@@ -1,63 +1,149 @@
-"""Asks the Bloom filters inside a Parquet file which row groups are worth reading."""
+"""Asks the Bloom filters and statistics in Parquet files which row groups are worth reading."""
 
-import decimal
-import fractions
-import importlib
-import json
 import mmap
 import os
-import uuid
+import re
 from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Protocol, overload
 
 from . import _native
-from ._arrays import NANOSECONDS, Array, array_of_one, arrays_of, is_column, is_missing
 from ._keys import Column, Key
-from .errors import ArgumentError, FormatError, KeyTypeError, UnsupportedError, _need
+from ._parquet_keys import Keys, Sought, pyarrow
+from .errors import ArgumentError, Error, FormatError, UnsupportedError, _need
 from .filter import Path
 
 __all__ = ["row_groups"]
 
-_DAY = 86400 * 10**9
-_TIME_UNITS = {"milliseconds": "ms", "microseconds": "us", "nanoseconds": "ns"}
+_MOST_FILTER_HEADER = 256
+_SIGNATURE_SIZE = 28  # after a footer that is in the clear, in a file with encrypted columns
+# These compared the bytes of decimals, and not their values.
+_MISORDERS_DECIMALS = re.compile(r"parquet-(cpp(-arrow)? version [0-3]|mr version 1\.[0-9])\.")
 
 
-def row_groups(path: Path, column_name: str, keys: Column | Key) -> list[int]:
+class _File(Protocol):
+    def read(self, size: int, /) -> bytes:
+        ...
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        ...
+
+    def tell(self) -> int:
+        ...
+
+
+@overload
+def row_groups(path: _File, column_name: str, keys: Column | Key) -> list[int]:
+    ...
+
+
+@overload
+def row_groups(path: Path, column_name: str, keys: Column | Key) -> Any:
+    ...
+
+
+def row_groups(
+    path: Path | _File, column_name: str, keys: Column | Key
+) -> list[int] | dict[str, list[int]]:
     """The rising numbers of the row groups in which the column may hold any of the keys.
 
-    Keys count by value, as in a Filter, and a null matches nothing. A row group with no filter may
-    hold any key. pyarrow reads the footer.
+    `path` is a file's path or an open binary file. For a folder, the result is a dict from the path
+    of each file that has such groups to their numbers.
+
+    Keys count by value, as in a Filter, and a null matches nothing. A row group with no filter is
+    judged by its minimum and maximum. pyarrow reads the footer.
     """
     _need("parquet_contains_any", "Parquet's filters", "turn BLOOMLINE_BUILD_PARQUET on")
+    wanted = Keys(keys)
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        position = path.tell()
+        try:
+            return _groups(path, _Ranges(path), column_name, wanted)
+        finally:
+            path.seek(position)
+    name = os.fsdecode(path)
+    if not os.path.isdir(name):
+        return _groups_at(name, column_name, wanted)
+    found = {file: _groups_at(file, column_name, wanted) for file in _files_in(name)}
+    if not found:
+        raise ArgumentError(f"{name}: the folder has no Parquet files")
+    return {file: groups for file, groups in found.items() if groups}
+
+
+def _files_in(folder: str) -> Iterator[str]:
+    """Writers keep their notes and unfinished files under names that start with _ or a dot."""
+    for name in sorted(os.listdir(folder)):
+        if not name.startswith(("_", ".")):
+            path = os.path.join(folder, name)
+            yield from _files_in(path) if os.path.isdir(path) else [path]
+
+
+class _Ranges:
+    """An open file that slices as a mapping of it would, and reads only those bytes."""
+
+    def __init__(self, file: _File) -> None:
+        file.seek(0, os.SEEK_END)
+        self._file, self._size = file, file.tell()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, part: slice) -> bytes:
+        start, stop, _ = part.indices(self._size)
+        self._file.seek(start)
+        data = b""
+        while len(data) < stop - start and (more := self._file.read(stop - start - len(data))):
+            data += more
+        return data
+
+
+def _groups_at(path: str, column_name: str, keys: Keys) -> list[int]:
     with open(path, "rb") as file:
-        footer = _pyarrow("pyarrow.parquet").read_metadata(file)
-        index = _column_index(footer.schema, column_name)
-        hashes = _hashes(footer.schema.column(index), keys)
-        if hashes is None:
-            return list(range(footer.num_row_groups))
-        if not hashes:
-            return []
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    with mapped, memoryview(mapped) as stored:
-        groups = []
-        for group in range(footer.num_row_groups):
-            try:
-                if _may_hold(stored, footer.row_group(group).column(index), hashes):
-                    groups.append(group)
-            except (FormatError, UnsupportedError) as error:
-                place = f"{os.fsdecode(path)}: the filter of row group {group}"
-                raise type(error)(f"{place}: {error}") from None
-        return groups
+        stored = memoryview(b"")
+        if os.fstat(file.fileno()).st_size:
+            stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        try:
+            return _groups(file, stored, column_name, keys)
+        except Error as error:
+            raise type(error)(f"{path}: {error}") from None
 
 
-def _pyarrow(module: str = "pyarrow") -> Any:
+def _groups(file: _File, stored: memoryview | _Ranges, column_name: str, keys: Keys) -> list[int]:
+    tail = bytes(stored[-8:])
+    if tail.endswith(b"PARE"):
+        raise UnsupportedError("its footer is encrypted")
+    if not tail.endswith(b"PAR1"):
+        raise FormatError("it is not a Parquet file, or is cut short")
     try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise UnsupportedError("reading Parquet's footer needs pyarrow 25 or later") from error
+        footer = pyarrow("pyarrow.parquet").read_metadata(file)
+    except (OSError, pyarrow().ArrowException) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise FormatError(f"its footer cannot be read: {error}") from error
+    index = _column_index(footer.schema, column_name)
+    column, groups = footer.schema.column(index), range(footer.num_row_groups)
+    sought = keys.sought_in(column)
+    if sought is not None and len(sought.values) == 0:
+        return []
+    # pyarrow does not say which columns are encrypted, and aborts when it is asked about one.
+    is_encrypted = int.from_bytes(tail[:4], "little") == footer.serialized_size + _SIGNATURE_SIZE
+    if sought is None or is_encrypted:
+        return list(groups)
+    is_ordered = not (
+        column.logical_type.type == "DECIMAL" and _MISORDERS_DECIMALS.match(footer.created_by or "")
+    )
+
+    def may_hold(group: int, sought: Sought) -> bool:
+        chunk = footer.row_group(group).column(index)
+        if not hasattr(chunk, "bloom_filter_offset"):
+            raise UnsupportedError("finding a file's filters needs pyarrow 25 or later")
+        if not chunk.bloom_filter_offset or chunk.file_path:  # an old writer gave 0 for none
+            return not is_ordered or _statistics_allow(chunk, sought)
+        try:
+            return _filter_allows(stored, chunk, sought)
+        except (FormatError, UnsupportedError) as error:
+            raise type(error)(f"the filter of row group {group}: {error}") from None
+
+    return [group for group in groups if may_hold(group, sought)]
 
 
 def _column_index(schema: Any, name: str) -> int:
@@ -67,185 +153,19 @@ def _column_index(schema: Any, name: str) -> int:
     return paths.index(name)
 
 
-def _may_hold(stored: memoryview, chunk: Any, hashes: bytes) -> bool:
-    if not hasattr(chunk, "bloom_filter_offset"):
-        raise UnsupportedError("finding it needs pyarrow 25 or later")
-    start, length = chunk.bloom_filter_offset, chunk.bloom_filter_length
-    if start is None or chunk.file_path:
+def _statistics_allow(chunk: Any, sought: Sought) -> bool:
+    found = chunk.statistics
+    if found is None:
         return True
-    end = len(stored) if length is None else start + length
-    if not 0 < start < end <= len(stored):
+    if found.has_min_max:
+        return sought.any_between(found.min_raw, found.max_raw)
+    return not (found.has_null_count and found.null_count == chunk.num_values)
+
+
+def _filter_allows(stored: memoryview | _Ranges, chunk: Any, sought: Sought) -> bool:
+    start, length = chunk.bloom_filter_offset, chunk.bloom_filter_length
+    if length is None and 0 < start < len(stored):
+        length = _native.parquet_measure(stored[slice(start, start + _MOST_FILTER_HEADER)])
+    if length is None or not 0 < start < start + length <= len(stored):
         raise FormatError("it lies outside the file")
-    with stored[start:end] as bits:
-        return _native.parquet_contains_any(bits, length is not None, hashes)
-
-
-# ---- Keys, as the column stores them ----
-
-
-def _hashes(column: Any, keys: Any) -> bytes | None:
-    """None if the filters cannot tell: for a NaN, or a type that has no one form of bytes."""
-    logical, physical = json.loads(column.logical_type.to_json()), column.physical_type
-    meaning = logical["Type"]
-    if meaning == "Decimal" and physical != "BYTE_ARRAY":
-        return _hash_decimals(column, keys)
-    if meaning == "UUID":
-        return _hash_uuids(keys)
-    if physical in ("FLOAT", "DOUBLE"):
-        return _hash_floats(np.dtype("f4" if physical == "FLOAT" else "f8"), keys)
-    if physical in ("INT32", "INT64") and meaning in ("None", "Int", "Date", "Timestamp"):
-        sign = "i" if logical.get("isSigned", True) else "u"
-        stored = np.dtype(sign + ("4" if physical == "INT32" else "8"))
-        return b"".join(
-            _hash_fixed(_integers(values, logical, stored)) for values in _values(keys)
-        )
-    if "BYTE_ARRAY" in physical and meaning in ("None", "String", "Enum", "JSON", "BSON"):
-        return b"".join(_hash_texts(values) for values in _values(keys))
-    return None
-
-
-class _Exported:
-    def __init__(self, array: Array) -> None:
-        self.array = array
-
-    def __arrow_c_array__(self, requested_schema: object = None) -> Array:
-        return self.array
-
-
-def _values(keys: Any) -> Iterator[Any]:
-    """The keys as plain pyarrow arrays, with no nulls."""
-    pa = _pyarrow()
-    for array in arrays_of(keys) if is_column(keys) else (array_of_one(keys),):
-        values = pa.array(_Exported(array))
-        if pa.types.is_struct(values.type) and values.type.num_fields == 1:
-            values = values.flatten()[0]
-        if pa.types.is_dictionary(values.type):
-            is_view = "view" in str(values.type.value_type)  # which pyarrow cannot take from
-            plain = values.dictionary.cast(pa.large_binary()) if is_view else values.dictionary
-            values = plain.take(values.indices)
-        if isinstance(values, pa.ExtensionArray):
-            values = values.storage
-        if values.null_count and "view" in str(values.type):
-            values = values.cast(pa.large_binary())
-        if values.null_count < len(values):
-            yield values.drop_null() if values.null_count else values
-
-
-def _objects(keys: Any) -> list[Any]:
-    """The keys as Python's objects, for the types that only those can hold."""
-    if hasattr(type(keys), "__arrow_c_array__") or hasattr(type(keys), "__arrow_c_stream__"):
-        if getattr(keys, "dtype", None) is not np.dtype(object):
-            return [key for values in _values(keys) for key in values.to_pylist()]
-    given = keys if is_column(keys) else [keys]
-    return [key for key in given if not is_missing(key) and key == key]
-
-
-def _wrong_type(values: Any, wanted: str) -> KeyTypeError:
-    return KeyTypeError(f"the file's column holds {wanted}, but the keys are {values.type}")
-
-
-def _hash_fixed(values: NDArray[Any]) -> bytes:
-    return _native.parquet_hash_fixed(np.ascontiguousarray(values), values.itemsize)
-
-
-def _hash_texts(values: Any) -> bytes:
-    array = values.__arrow_c_array__()
-    if not any(word in str(values.type).split("<")[0] for word in ("string", "binary")):
-        if _pyarrow().types.is_floating(values.type) and np.isnan(values.to_numpy()).all():
-            return b""
-        raise _wrong_type(values, "strings or bytes")
-    return _native.parquet_hash_texts(array)
-
-
-def _numbers(values: Any) -> NDArray[Any]:
-    types = _pyarrow().types
-    if types.is_decimal(values.type):
-        return np.array(values.to_pylist(), object)
-    if not any(test(values.type) for test in (types.is_integer, types.is_floating)):
-        raise _wrong_type(values, "numbers")
-    return np.asarray(values.to_numpy())
-
-
-def _within(numbers: NDArray[Any], least: int, most: int) -> NDArray[Any]:
-    """The whole numbers in a range, compared with no rounding."""
-    if numbers.dtype.kind == "f":
-        numbers = numbers.astype(np.float64)
-        return np.asarray(
-            numbers[(numbers == np.floor(numbers)) & (numbers >= least) & (numbers < most + 1.0)]
-        )
-    if numbers.dtype.kind == "O":
-        return np.array([int(n) for n in numbers if least <= n <= most and n == int(n)], object)
-    own, of_type = np.iinfo(numbers.dtype), numbers.dtype.type
-    low, high = of_type(max(least, own.min)), of_type(min(most, own.max))
-    return np.asarray(numbers[(numbers >= low) & (numbers <= high)])
-
-
-def _ticks(values: Any, unit: int, limits: "np.iinfo[Any]") -> NDArray[Any]:
-    """Times in a unit of so many nanoseconds, less those that the column could not hold."""
-    types = _pyarrow().types
-    if types.is_timestamp(values.type):
-        own = NANOSECONDS[values.type.unit]
-    elif types.is_date(values.type):
-        own = _DAY if types.is_date32(values.type) else NANOSECONDS["ms"]
-    else:
-        raise _wrong_type(values, "dates or timestamps")
-    ticks = values.view(f"int{values.type.bit_width}").to_numpy().astype(np.int64)
-    if own < unit:
-        return np.asarray(ticks[ticks % (unit // own) == 0] // (unit // own))
-    factor = own // unit
-    return _within(ticks, -(-limits.min // factor), limits.max // factor) * factor
-
-
-def _integers(values: Any, logical: dict[str, Any], stored: np.dtype[Any]) -> NDArray[Any]:
-    limits = np.iinfo(stored)
-    if logical["Type"] == "Date":
-        numbers = _ticks(values, _DAY, limits)
-    elif logical["Type"] == "Timestamp":
-        numbers = _ticks(values, NANOSECONDS[_TIME_UNITS[logical["timeUnit"]]], limits)
-    else:
-        numbers = _numbers(values)
-    return _within(numbers, limits.min, limits.max).astype(stored)
-
-
-def _hash_floats(stored: np.dtype[Any], keys: Any) -> bytes | None:
-    """A key is rounded to the column's width, as SQL does. NaN has many forms, and zero two."""
-    if not is_column(keys) or isinstance(keys, (list, tuple, set)):
-        keys = list(keys) if is_column(keys) else [keys]
-        if any(isinstance(key, (float, np.floating)) and np.isnan(key) for key in keys):
-            return None
-    with np.errstate(over="ignore"):
-        parts = [_numbers(values).astype(stored) for values in _values(keys)]
-    numbers = np.concatenate([np.zeros(0, stored), *parts])
-    if np.isnan(numbers).any():
-        return None
-    return _hash_fixed(numbers) + _hash_fixed(-numbers[numbers == 0][:1])
-
-
-def _hash_decimals(column: Any, keys: Any) -> bytes:
-    is_fixed = column.physical_type == "FIXED_LEN_BYTE_ARRAY"
-    width = column.length if is_fixed else 4 if column.physical_type == "INT32" else 8
-    stored = []
-    for key in _objects(keys):
-        if not isinstance(key, (int, float, decimal.Decimal, np.integer, np.floating)):
-            raise KeyTypeError(f"the file's column holds decimals, but a key is {key!r:.80}")
-        exact = decimal.Decimal(str(key))
-        if not exact.is_finite() or (exact and abs(exact.adjusted()) > 1000):
-            continue
-        scaled = fractions.Fraction(exact) * 10**column.scale
-        if scaled.denominator == 1 and abs(scaled.numerator) < 1 << (8 * width - 1):
-            stored.append(
-                scaled.numerator.to_bytes(width, "big" if is_fixed else "little", signed=True)
-            )
-    return _native.parquet_hash_fixed(b"".join(stored), width)
-
-
-def _hash_uuids(keys: Any) -> bytes:
-    def bytes_of(key: object) -> bytes:
-        try:
-            if isinstance(key, bytes):
-                return key if len(key) == 16 else uuid.UUID(key.decode()).bytes
-            return uuid.UUID(str(key)).bytes
-        except ValueError:
-            raise KeyTypeError(f"the file's column holds UUIDs, but a key is {key!r:.80}") from None
-
-    return _native.parquet_hash_fixed(b"".join(map(bytes_of, _objects(keys))), 16)
+    return _native.parquet_contains_any(stored[slice(start, start + length)], sought.hashes)

@@ -33,17 +33,24 @@ NATIVE(parquet_hash_texts) {
     return words_for_texts(&column, column.rows, hash_texts, NULL);
 }
 
+NATIVE(parquet_measure) {
+    Py_buffer start;
+    if (!PyArg_ParseTuple(args, "y*", &start)) return NULL;
+    size_t size;
+    const bloomline_status status = bloomline_parquet_measure(start.buf, (size_t)start.len, &size);
+    PyBuffer_Release(&start);
+    return status == BLOOMLINE_OK ? PyLong_FromSize_t(size) : raise_status(status, NULL, NULL);
+}
+
 NATIVE(parquet_contains_any) {
     Py_buffer stored, hashes;
-    int is_whole;
-    if (!PyArg_ParseTuple(args, "y*py*", &stored, &is_whole, &hashes)) return NULL;
+    if (!PyArg_ParseTuple(args, "y*y*", &stored, &hashes)) return NULL;
     bloomline_parquet_filter *filter = NULL;
     size_t size;
     PyThreadState *thread = PyEval_SaveThread();
     bloomline_status status = bloomline_parquet_measure(stored.buf, (size_t)stored.len, &size);
     /* Only the footer's length can show that the size in the header is damaged. */
-    if (status == BLOOMLINE_OK && is_whole && size != (size_t)stored.len)
-        status = BLOOMLINE_ERROR_CORRUPT;
+    if (status == BLOOMLINE_OK && size != (size_t)stored.len) status = BLOOMLINE_ERROR_CORRUPT;
     if (status == BLOOMLINE_OK)
         status = bloomline_parquet_view(&filter, stored.buf, (size_t)stored.len);
     const bool any =
@@ -55,5 +62,8 @@ NATIVE(parquet_contains_any) {
     return status == BLOOMLINE_OK ? PyBool_FromLong(any) : raise_status(status, NULL, NULL);
 }
 
-PyMethodDef parquet_functions[] = {
-    LISTED(parquet_hash_fixed), LISTED(parquet_hash_texts), LISTED(parquet_contains_any), {0}};
+PyMethodDef parquet_functions[] = {LISTED(parquet_hash_fixed),
+                                   LISTED(parquet_hash_texts),
+                                   LISTED(parquet_measure),
+                                   LISTED(parquet_contains_any),
+                                   {0}};

@@ -1,7 +1,10 @@
 """row_groups, against DuckDB and against what the files hold."""
 
+import base64
 import datetime
 import decimal
+import io
+import itertools
 import os
 import pathlib
 import uuid
@@ -12,6 +15,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyarrow.parquet.encryption as encryption
 
 import bloomline
 from bloomline.parquet import row_groups
@@ -26,9 +30,9 @@ def duckdb_groups(path, column, key):
 
 
 class RowGroups(Case):
-    def write(self, values, rows=1, fpp=1e-6, **options):
-        path = self.folder / "file.parquet"
-        filters = {"key": {"ndv": max(rows, 100), "fpp": fpp}}
+    def write(self, values, rows=1, fpp=1e-6, name="file.parquet", **options):
+        path = self.folder / name
+        filters = fpp and {"key": {"ndv": max(rows, 100), "fpp": fpp}}
         table = pa.table({"other": np.zeros(len(values)), "key": values})
         pq.write_table(table, path, row_group_size=rows, bloom_filter_options=filters, **options)
         return path
@@ -65,14 +69,16 @@ class RowGroups(Case):
             *(pa.array([0, 1, 2**bits - 1], f"uint{bits}") for bits in (8, 16, 32, 64)),
             *(pa.array(times, pa.timestamp(unit)) for unit in ("s", "ms", "us", "ns")),
             *(pa.array(cents, pa.decimal128(digits, 2)) for digits in (5, 15, 30)),
+            pa.array(times, pa.timestamp("us", "Asia/Tokyo")),
+            pa.array([-0.5, 0.1, np.inf], pa.float32()),
             pa.array([time.date() for time in times]),
             pa.array([b"ab", b"a\0", b"\0\0"], pa.binary(2)),
             pa.array(["", "żółw", "well over twelve bytes"]).dictionary_encode(),
             pa.array([uuid.UUID(int=n).bytes for n in (1, 2**127, 5)], pa.uuid()),
         ]
         for column in columns:
-            for as_integer in (False, True):
-                path = self.write(column, store_decimal_as_integer=as_integer)
+            for as_integer, fpp in itertools.product((False, True), (1e-6, None)):
+                path = self.write(column, 1, fpp, store_decimal_as_integer=as_integer)
                 for row, value in enumerate(column.to_pylist()):
                     for keys in (column[row:][:1], [value, None], value):
                         self.assertEqual(row_groups(path, "key", keys), [row], column.type)
@@ -107,11 +113,105 @@ class RowGroups(Case):
     def test_zeros_and_nan(self):
         path = self.write([0.0, -0.0, np.nan, 2.0])
         self.assertEqual(row_groups(path, "key", [0]), [0, 1])
-        self.assertIn(2, row_groups(path, "key", [np.nan]))
-        self.assertIn(2, row_groups(path, "key", np.array([np.nan])))
+        self.assertEqual(row_groups(path, "key", [2, None]), [3])
+        self.assertEqual(row_groups(path, "key", pl.DataFrame({"key": [2, None]})), [3])
+        objects = pd.Series([5, np.nan], dtype=object)
+        for keys in (np.nan, iter([np.nan]), {5, np.nan}, np.array([np.nan]), objects.to_frame()):
+            self.assertIn(2, row_groups(path, "key", keys))
 
-    def test_a_group_with_no_filter_may_hold_anything(self):
-        self.assertEqual(row_groups(self.write([1, 2]), "other", [7]), [0, 1])
+    def test_floats_that_may_have_been_rounded(self):
+        odd = 1234567890123456789
+        path = self.write([odd, 5])
+        with self.assertWarns(bloomline.PrecisionWarning):
+            self.assertEqual(row_groups(path, "key", pd.Series([odd, None])), [0, 1])
+        self.assertEqual(row_groups(self.write([0.1, 0.5]), "key", np.float32(0.1)), [0, 1])
+        self.assertEqual(row_groups(self.write([0.1, 0.5]), "key", np.float32(0.5)), [1])
+        cents = [decimal.Decimal("0.10"), decimal.Decimal("1234567.89")]
+        path = self.write(pa.array(cents, pa.decimal128(9, 2)))
+        for keys, groups in (
+            (np.array([0.1], "f4"), [0]),
+            ([1234567.89, 0.101, np.nan], [1]),
+            (np.array([1234567.89], "f4"), [0, 1]),
+        ):
+            self.assertEqual(row_groups(path, "key", keys), groups)
+
+    def test_digests_and_uuids(self):
+        found = uuid.UUID(bytes=bytes(range(200, 215)) + b"\0")
+        stored, texts = [bytes(16), found.bytes], [str(uuid.UUID(int=0)), str(found)]
+        spellings = (found, str(found), found.bytes, duckdb.sql(f"select '{found}'::uuid"))
+        for column in (pa.array(stored, pa.binary(16)), pa.array(stored, pa.uuid()), stored, texts):
+            path = self.write(column)
+            for keys in spellings:
+                self.assertEqual(row_groups(path, "key", keys), [1])
+            with self.refused("V16"):
+                row_groups(path, "key", np.array([found.bytes], "S16"))
+        path = self.write(pa.array([b"ab\0", b"abc"], pa.binary(3)))
+        self.assertEqual(row_groups(path, "key", np.array([b"ab\0"], "S3")), [0, 1])
+
+    def test_a_zone_must_be_on_both_sides_or_neither(self):
+        times = [START, START.replace(tzinfo=datetime.UTC)]
+        for stored, key in (times, times[::-1]):
+            with self.refused("zone"):
+                row_groups(self.write([stored]), "key", key)
+
+    def test_a_group_with_no_filter_goes_by_its_minimum_and_maximum(self):
+        path = self.write([10, 20, None, None, 30, 40], 2, None)
+        for keys, groups in (([15], [0]), ([9, 25, 41], []), ([40, 10], [0, 2])):
+            self.assertEqual(row_groups(path, "key", keys), groups)
+        path = self.write([10, 20], 1, None, write_statistics=False)
+        self.assertEqual(row_groups(path, "key", 7), [0, 1])
+        path = self.write(pa.array([1, 2**63 + 9], pa.uint64()), 2, None)
+        self.assertEqual([row_groups(path, "key", key) for key in (0, 2**63)], [[], [0]])
+        pl.DataFrame({"key": ["a", "é" * 200]}).write_parquet(path)
+        self.assertEqual([row_groups(path, "key", key) for key in ("A", "é" * 200)], [[], [0]])
+
+    def test_a_filter_offset_of_zero_is_no_filter(self):
+        path = self.write([1])
+        offset = pq.read_metadata(path).row_group(0).column(1).bloom_filter_offset
+        self.assertLess(offset, 2**13)
+        spelt = bytes([0x16, offset * 2 & 127 | 128, offset * 2 >> 7])  # a field of Thrift's
+        self.assertEqual(path.read_bytes().count(spelt), 1)
+        path.write_bytes(path.read_bytes().replace(spelt, b"\x16\x80\0"))
+        self.assertEqual([row_groups(path, "key", key) for key in (1, 2)], [[0], []])
+
+    def test_encryption(self):
+        class Keeper(encryption.KmsClient):
+            def wrap_key(self, key, name):
+                return base64.b64encode(key)
+
+        def written(is_clear):
+            wanted = encryption.EncryptionConfiguration(
+                footer_key="f", column_keys={"k": ["key"]}, plaintext_footer=is_clear
+            )
+            factory = encryption.CryptoFactory(lambda settings: Keeper())
+            keys = factory.file_encryption_properties(encryption.KmsConnectionConfig(), wanted)
+            return self.write([1, 2], 1, None, encryption_properties=keys)
+
+        self.assertEqual(row_groups(written(True), "key", 1), [0, 1])
+        with self.assertRaisesRegex(bloomline.UnsupportedError, "encrypted"):
+            row_groups(written(False), "key", 1)
+
+    def test_an_open_file(self):
+        path = self.write([1, 2, 3])
+        with path.open("rb") as opened:
+            for file in (opened, io.BytesIO(path.read_bytes()), pa.BufferReader(path.read_bytes())):
+                file.seek(3)
+                self.assertEqual(row_groups(file, "key", [3, 1]), [0, 2])
+                self.assertEqual(file.tell(), 3)
+
+    def test_a_folder(self):
+        with self.assertRaisesRegex(bloomline.ArgumentError, "no Parquet files"):
+            row_groups(self.folder, "key", 1)
+        (self.folder / "day=1").mkdir()
+        (self.folder / "_SUCCESS").touch()
+        first = self.write([1, 2], name="a.parquet")
+        second = self.write(pa.array([2, 3], pa.int32()), name="day=1/000000_0")
+        self.write([7], name="z.parquet")
+        found = row_groups(self.folder, "key", iter([2, 9]))
+        self.assertEqual(found, {str(first): [1], str(second): [0]})
+        (self.folder / "unfinished").touch()
+        with self.assertRaisesRegex(bloomline.FormatError, "unfinished: it is not a Parquet"):
+            row_groups(self.folder, "key", 1)
 
     def test_damage_is_an_error(self):
         path = self.write([1, 2])
