@@ -17,5 +17,5 @@ function(bloomline_keep_if_found option)
 endfunction()
 
 bloomline_keep_if_found(BLOOMLINE_BUILD_NET
-    csv.h=csv jansson.h=jansson idn2.h=idn2 nettle/gcm.h=nettle uninorm.h=unistring)
+    csv.h=csv jansson.h=jansson nettle/gcm.h=nettle uninorm.h=unistring)
 bloomline_keep_if_found(BLOOMLINE_BUILD_REDIS hiredis/hiredis.h=hiredis)

@@ -127,18 +127,18 @@ BLOOMLINE_API bloomline_status bloomline_arrow_select(const bloomline_filter *fi
 
 /* ---- Writing ---- */
 
-BLOOMLINE_API bloomline_status bloomline_arrow_add(bloomline_filter *filter,
-                                                   const struct ArrowSchema *schema,
-                                                   const struct ArrowArray *array,
-                                                   bloomline_arrow_report *report);
+BLOOMLINE_CHECKED bloomline_status bloomline_arrow_add(bloomline_filter *filter,
+                                                       const struct ArrowSchema *schema,
+                                                       const struct ArrowArray *array,
+                                                       bloomline_arrow_report *report);
 
 /* Sets the bits of the rows that were seen before, in this array too. After a failure it also sets
  * those from report->rows on. */
-BLOOMLINE_API bloomline_status bloomline_arrow_test_and_add(bloomline_filter *filter,
-                                                            const struct ArrowSchema *schema,
-                                                            const struct ArrowArray *array,
-                                                            uint64_t *bitmap,
-                                                            bloomline_arrow_report *report);
+BLOOMLINE_CHECKED bloomline_status bloomline_arrow_test_and_add(bloomline_filter *filter,
+                                                                const struct ArrowSchema *schema,
+                                                                const struct ArrowArray *array,
+                                                                uint64_t *bitmap,
+                                                                bloomline_arrow_report *report);
 
 /* See bloomline_remove. Sets the bits, in `bitmap` (or NULL), of the rows that were removed. */
 BLOOMLINE_API bloomline_status bloomline_arrow_remove(bloomline_filter *filter,
@@ -155,20 +155,20 @@ BLOOMLINE_API bloomline_status bloomline_arrow_remove(bloomline_filter *filter,
 #define BLOOMLINE_ARROW_RESPELT 0x2U
 
 /* Hashes the rows that hold a key as a filter would, given its kind, key_type, seed and columns;
- * that serves static filters and Redis. The hashes lie end to end; leave room for array->length.
- * `hashed` (or NULL) is a bitmap of the rows that they came from. This call needs its report, whose
- * `count` is their number. */
-BLOOMLINE_API bloomline_status bloomline_arrow_hash_for(
+ * bloomline_keys_hashes_for then serves static filters and Redis. The hashes lie end to end; leave
+ * room for array->length. `hashed` (or NULL) is a bitmap of the rows that they came from. This call
+ * needs its report, whose `count` is their number. */
+BLOOMLINE_CHECKED bloomline_status bloomline_arrow_hash_for(
     const bloomline_info *filter, const struct ArrowSchema *schema, const struct ArrowArray *array,
     uint32_t flags, uint64_t *hashes, uint64_t *hashed, bloomline_arrow_report *report);
 
 /* The same for a filter that records no columns, and for bloomline_keys_typed_hashes. */
-BLOOMLINE_API bloomline_status bloomline_arrow_hash(const struct ArrowSchema *schema,
-                                                    const struct ArrowArray *array,
-                                                    bloomline_key_type type, uint64_t seed,
-                                                    uint32_t flags, uint64_t *hashes,
-                                                    uint64_t *hashed,
-                                                    bloomline_arrow_report *report);
+BLOOMLINE_CHECKED bloomline_status bloomline_arrow_hash(const struct ArrowSchema *schema,
+                                                        const struct ArrowArray *array,
+                                                        bloomline_key_type type, uint64_t seed,
+                                                        uint32_t flags, uint64_t *hashes,
+                                                        uint64_t *hashed,
+                                                        bloomline_arrow_report *report);
 
 /* Points texts[i] and sizes[i] at the bytes of row i of a column of strings or binaries, for
  * bloomline_keys_sized or a blocklist. A null becomes the empty text, and has no bit in `valid`

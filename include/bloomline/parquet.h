@@ -70,15 +70,15 @@ BLOOMLINE_API bloomline_status bloomline_parquet_create(bloomline_parquet_filter
                                                         size_t bits_size);
 
 /* BLOOMLINE_ERROR_READ_ONLY for a view. */
-BLOOMLINE_API bloomline_status bloomline_parquet_add_batch(bloomline_parquet_filter *filter,
-                                                           bloomline_keys keys);
+BLOOMLINE_CHECKED bloomline_status bloomline_parquet_add_batch(bloomline_parquet_filter *filter,
+                                                               bloomline_keys keys);
 
 /* The exact size of what bloomline_parquet_save_buffer writes; 0 for NULL. */
 BLOOMLINE_API size_t bloomline_parquet_saved_size(const bloomline_parquet_filter *filter);
 
 /* Writes the header and the bits, as a Parquet file holds them, to a buffer of `size` bytes. */
-BLOOMLINE_API bloomline_status bloomline_parquet_save_buffer(const bloomline_parquet_filter *filter,
-                                                             void *buffer, size_t size);
+BLOOMLINE_CHECKED bloomline_status
+bloomline_parquet_save_buffer(const bloomline_parquet_filter *filter, void *buffer, size_t size);
 
 /* ---- Looking up ---- */
 
@@ -90,7 +90,8 @@ BLOOMLINE_API size_t bloomline_parquet_contains_batch(const bloomline_parquet_fi
 /* ---- Hashing once for many row groups ---- */
 
 /* Writes Parquet's hash of each key, XXH64 with seed 0, into hashes[0 .. keys.count). */
-BLOOMLINE_API bloomline_status bloomline_parquet_hash_batch(bloomline_keys keys, uint64_t *hashes);
+BLOOMLINE_CHECKED bloomline_status bloomline_parquet_hash_batch(bloomline_keys keys,
+                                                                uint64_t *hashes);
 
 /* The batch calls, on those hashes. */
 BLOOMLINE_API bloomline_status bloomline_parquet_add_hashes(bloomline_parquet_filter *filter,

@@ -10,7 +10,7 @@ from . import _native
 from .errors import ArgumentError
 
 Kind: TypeAlias = Literal[
-    "blocked", "classic", "counting", "cuckoo", "scalable", "rotating", "static"
+    "blocked", "classic", "counting", "cuckoo", "scalable", "rotating", "static", "register"
 ]
 KeyType: TypeAlias = Literal["text", "nocase", "hex", "int", "float", "time", "tuple", "uuid"]
 Clock: TypeAlias = Literal["own", "system"]

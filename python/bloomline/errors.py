@@ -53,7 +53,7 @@ class ListWarning(UserWarning):
 
 # The values of bloomline_status.
 _STATUSES: dict[type[Exception], tuple[int, ...]] = {
-    ArgumentError: (1, 2, 9, 15, 16),
+    ArgumentError: (1, 2, 9, 15, 16, 25),
     MemoryError: (3,),
     FormatError: (5, 6, 7, 8),
     UnsupportedError: (10,),

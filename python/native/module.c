@@ -61,7 +61,7 @@ int to_rule(PyObject *object, void *info) {
 }
 
 bloomline_keys hashes_view(const bloomline_info *rule, const uint64_t *hashes, size_t count) {
-    return bloomline_keys_typed_hashes(hashes, rule->key_type, rule->seed, count);
+    return bloomline_keys_hashes_for(rule->kind, hashes, rule->key_type, rule->seed, count);
 }
 
 PyObject *new_words(size_t count, uint64_t **words) {

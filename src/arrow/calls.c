@@ -107,7 +107,8 @@ static bloomline_status each_chunk(struct call *call, chunk_step *step) {
 }
 
 static bloomline_keys first_hashes(const struct blm_arrow_hasher *hasher, size_t count) {
-    return bloomline_keys_typed_hashes(hasher->hashes, hasher->rule.type, hasher->rule.seed, count);
+    const struct blm_arrow_rule *rule = &hasher->rule;
+    return bloomline_keys_hashes_for(rule->kind, hasher->hashes, rule->type, rule->seed, count);
 }
 
 /* Writes the hashes of the rows that are present end to end, and returns their number. */

@@ -18,8 +18,12 @@ static bool any_misfit(const struct blm_arrow_chunk *chunk, uint64_t *misfits) {
 
 static bloomline_status hash_keys(struct blm_arrow_hasher *hasher, bloomline_keys keys,
                                   bloomline_key_type type, uint64_t *misfits) {
+    const struct blm_arrow_rule *rule = &hasher->rule;
+    /* Times and tuples have one hash for every kind. */
+    const bool is_shared = rule->type == BLOOMLINE_KEY_TIME || rule->type == BLOOMLINE_KEY_TUPLE;
     const bloomline_status status =
-        bloomline_hash_typed(keys, type, hasher->rule.seed, hasher->hashes, misfits);
+        bloomline_hash_for(is_shared ? BLOOMLINE_BLOCKED : rule->kind, keys, type, rule->seed,
+                           hasher->hashes, misfits);
     return status == BLOOMLINE_ERROR_KEY_TYPE ? BLOOMLINE_OK : status;
 }
 
@@ -149,9 +153,11 @@ static bloomline_status hash_tuples(struct blm_arrow_hasher *hasher,
         blm_put_field(hasher->tuples, size, f, blm_arrow_field_letter(&column->fields[f]),
                       hasher->hashes, hasher->chunk.count);
     }
-    bloomline_hash_batch(bloomline_keys_fixed(hasher->tuples, size, size, hasher->chunk.count),
-                         hasher->rule.seed, hasher->hashes);
-    return status;
+    const bloomline_status joined =
+        bloomline_hash_batch(bloomline_keys_fixed(hasher->tuples, size, size, hasher->chunk.count),
+                             hasher->rule.seed, hasher->hashes);
+    if (joined != BLOOMLINE_OK) blm_arrow_cut(&hasher->chunk, 0);
+    return joined == BLOOMLINE_OK ? status : joined;
 }
 
 struct blm_arrow_hasher *blm_arrow_new_hasher(const struct blm_arrow_column *column,

@@ -287,6 +287,32 @@ static void follow_the_model(size_t layout, size_t rows) {
     bloomline_free(filter);
 }
 
+TEST(hashes_for_a_filter_are_those_that_it_uses) {
+    enum { ROWS = 2500 };
+    uint64_t *hashes = test_alloc(ROWS * sizeof *hashes), bitmap[BLOOMLINE_BITMAP_WORDS(ROWS)];
+    for (size_t i = 0; i < 2 * (size_t)LAYOUTS; i++) {
+        const int64_t *numbers;
+        const struct column column = random_column(i / 2, &numbers, ROWS);
+        bloomline_options options = BLOOMLINE_OPTIONS_INIT;
+        options.kind = i % 2 ? BLOOMLINE_REGISTER : BLOOMLINE_BLOCKED;
+        options.seed = i;
+        CHECK_OK(bloomline_arrow_key_type(BOTH(column), &options.key_type, NULL));
+        bloomline_filter *filter;
+        CHECK_OK(bloomline_create(&filter, ROWS, 0.01, &options));
+        bloomline_info info = BLOOMLINE_INFO_INIT;
+        bloomline_arrow_report report = BLOOMLINE_ARROW_REPORT_INIT;
+        CHECK_OK(bloomline_describe(filter, &info));
+        CHECK_OK(bloomline_arrow_hash_for(&info, BOTH(column), 0, hashes, bitmap, &report));
+        const bloomline_keys keys =
+            bloomline_keys_hashes_for(info.kind, hashes, info.key_type, info.seed, report.count);
+        CHECK_EQUAL(bloomline_contains_batch(filter, keys, NULL), 0);
+        add(filter, column);
+        CHECK_EQUAL(bloomline_contains_batch(filter, keys, NULL), keys.count);
+        CHECK_DIGITS(look_up(filter, column), digits_of(bitmap, ROWS));
+        bloomline_free(filter);
+    }
+}
+
 TEST(offsets_and_nulls_hold_in_every_layout) {
     const size_t lengths[] = {63, 64, 65, 2047, 2048, 2049, 4096 + random_below(999)};
     for (size_t layout = 0; layout < LAYOUTS; layout++)

@@ -248,6 +248,40 @@ class Tuples(Case):
             pairs.contains([(1, "a"), (1,)])
 
 
+class Register(Case):
+    """It has a hash of its own, which every way in must use."""
+
+    def test_every_form_of_column(self):
+        numbers = np.arange(2000)
+        texts = [f"{n:0{n % 60}}" for n in numbers.tolist()]
+        ids = [uuid.UUID(int=n) for n in numbers.tolist()]
+        days = numbers.astype("M8[D]")
+        for keys, *forms in (
+            ("int", numbers, numbers.astype("u2"), numbers * 1.0, [*map(Decimal, range(2000))]),
+            ("float", numbers, numbers.astype("f4"), list(range(2000))),
+            ("float", numbers / 100, [Decimal(n) / 100 for n in range(2000)]),
+            (None, texts, np.array(texts)),
+            ("nocase", [f"a{text}" for text in texts], np.array([f"A{text}" for text in texts])),
+            ("hex", [found.hex for found in ids], ids, np.array([u.bytes for u in ids], "V16")),
+            ("uuid", ids, [found.bytes for found in ids]),
+            ("time", days, days.astype("M8[ns]"), days.tolist()),
+            ("tuple", list(zip(texts, days)), np.rec.fromarrays([texts, days])),
+        ):
+            for added in forms:
+                known = bloomline.Filter(1000, 0.01, kind="register", keys=keys, seed=3)
+                known.add(added[:999])
+                self.assertFalse(known.test_and_add([None])[0])
+                known.add(added[999])
+                for asked in forms:
+                    found = known.contains(asked)
+                    self.assertTrue(found[:1000].all() and found[1000:].sum() < 30, keys)
+                    self.assertEqual([key in known for key in asked[980:1020]], [*found[980:1020]])
+
+    def test_a_wasteful_rate_names_the_better_kind(self):
+        with self.assertRaisesRegex(bloomline.ArgumentError, "blocked"):
+            bloomline.Filter(1000, 1e-6, kind="register")
+
+
 class SingleKeys(Case):
     def test_one_key_acts_as_a_column_of_one(self):
         day = datetime.date(1969, 3, 1)

@@ -4,12 +4,13 @@ import os
 import signal
 import sys
 import threading
+import typing
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from bloomline import Filter
+from bloomline import Filter, Kind
 from support import Case
 
 
@@ -27,7 +28,7 @@ def together(*jobs):
 class Threads(Case):
     def test_no_key_is_lost(self):
         keys = np.arange(120000)
-        for kind in ("blocked", "classic", "counting", "cuckoo", "scalable", "rotating"):
+        for kind in set(typing.get_args(Kind)) - {"static"}:
             shared = Filter(100 if kind == "scalable" else len(keys), 0.01, kind=kind)
 
             def add(own):
