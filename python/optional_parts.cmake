@@ -17,5 +17,5 @@ function(bloomline_keep_if_found option)
 endfunction()
 
 bloomline_keep_if_found(BLOOMLINE_BUILD_NET
-    csv.h=csv jansson.h=jansson nettle/gcm.h=nettle uninorm.h=unistring)
+    nettle/gcm.h=nettle uninorm.h=unistring zlib.h=z zstd.h=zstd lzma.h=lzma bzlib.h=bz2)
 bloomline_keep_if_found(BLOOMLINE_BUILD_REDIS hiredis/hiredis.h=hiredis)

@@ -1,7 +1,7 @@
 /* bloomline check: prints the addresses, names and URLs that a blocklist lists. */
 #include <string.h>
 
-#include "bloomline/blocklist.h"
+#include "blocklist/hit_lists.h"
 #include "commands.h"
 #include "common/report.h"
 #include "common/selection.h"
@@ -12,7 +12,7 @@
 struct check {
     bloomline_blocklist *blocklist;
     struct selection selection;
-    bool explain;
+    bool explain, as_json;
     size_t sampled; /* lines of this file that were asked whether they are of a log */
     bool has_warned;
 };
@@ -63,6 +63,18 @@ static void print_field(const char *text) {
     write_escaped(stdout, text, strlen(text));
 }
 
+static void print_object(const struct check *check, struct blm_slice item, const char *entry,
+                         const char *list) {
+    struct json_line json;
+    json_begin(&json, stdout, JSON_TIGHT);
+    json_put_utf8(&json, "text", item.data, item.size);
+    json_put_text(&json, "entry", entry[0] ? entry : NULL);
+    json_put_text(&json, "list", entry[0] ? list : NULL);
+    json_put_lists(&json, check->blocklist, check->selection.invert ? (struct blm_slice){0} : item,
+                   json_print_utf8);
+    json_end(&json);
+}
+
 static bool print_explained_lines(void *context, const struct line_batch *batch) {
     struct check *check = context;
     const bloomline_entry_id *entries = batch->scratch;
@@ -72,9 +84,14 @@ static bool print_explained_lines(void *context, const struct line_batch *batch)
         check->selection.selected++;
         char entry[BLOOMLINE_ENTRY_TEXT_SIZE];
         bloomline_blocklist_entry_text(check->blocklist, entries[i], entry, sizeof entry);
+        const char *list = bloomline_blocklist_entry_list(check->blocklist, entries[i]);
+        if (check->as_json) {
+            print_object(check, (struct blm_slice){batch->starts[i], batch->sizes[i]}, entry, list);
+            continue;
+        }
         fwrite(batch->starts[i], 1, batch->sizes[i], stdout);
         print_field(entry);
-        print_field(bloomline_blocklist_entry_list(check->blocklist, entries[i]));
+        print_field(list);
         putchar('\n');
     }
     return true;
@@ -94,10 +111,12 @@ int check_main(int argc, char **argv) {
         COUNT_OPTION(&check.selection),
         {'e', "explain", NULL, "add the entry that decided and its list, after tabs", parse_flag,
          &check.explain},
+        {0, "json", NULL, "print objects, with every list that blocks each line", parse_flag,
+         &check.as_json},
         THREADS_OPTION(&job.threads),
         {0}};
     const struct operands operands = parse_command_line(argc, argv, &usage, options);
-    check.explain &= !check.selection.count_only;
+    check.explain = (check.explain || check.as_json) && !check.selection.count_only;
     if (check.explain) {
         job.in_order = print_explained_lines;
         job.scratch_per_line = sizeof(bloomline_entry_id);

@@ -28,6 +28,8 @@ extern "C" {
 
 typedef struct bloomline_blocklist bloomline_blocklist;
 
+#define BLOOMLINE_MAX_LISTS 32768
+
 /* ---- Opening and saving ---- */
 
 /* Whether the Bloom filters run before the exact tables. The answers are the same. */
@@ -63,8 +65,8 @@ bloomline_blocklist_load_buffer(bloomline_blocklist **out, const void *buffer, s
                                 const bloomline_blocklist_options *options);
 
 /* Replaces the file atomically, as bloomline_save does. */
-BLOOMLINE_API bloomline_status bloomline_blocklist_save(const bloomline_blocklist *blocklist,
-                                                        const char *path);
+BLOOMLINE_CHECKED bloomline_status bloomline_blocklist_save(const bloomline_blocklist *blocklist,
+                                                            const char *path);
 
 /* NULL is fine. */
 BLOOMLINE_API void bloomline_blocklist_free(bloomline_blocklist *blocklist);
@@ -237,6 +239,7 @@ typedef struct bloomline_notice {
     const char *reason; /* an English phrase */
     const char *text;   /* what it is about: the list's own bytes, with no NUL after them */
     size_t text_size;
+    const char *advice; /* for an error, what an option of the command would do about it; or NULL */
 } bloomline_notice;
 
 /* Every entry of the list allows. */
@@ -249,24 +252,32 @@ typedef struct bloomline_notice {
 #define BLOOMLINE_LIST_SUBDOMAINS 0x8U
 /* The list's exceptions bind every list. Otherwise they do so only if it has nothing else. */
 #define BLOOMLINE_LIST_SHARE_EXCEPTIONS 0x10U
+/* The columns are not alternatives: each gives entries. */
+#define BLOOMLINE_LIST_ALL_COLUMNS 0x20U
+/* With columns chosen by number: the first row is a header. */
+#define BLOOMLINE_LIST_HEADER 0x40U
+/* A quoted field may hold lines that look like rows; or quotes are ordinary characters. */
+#define BLOOMLINE_LIST_QUOTES 0x80U
+#define BLOOMLINE_LIST_NO_QUOTES 0x100U
 
 /* NULL options, like zero members, mean the defaults. */
 typedef struct bloomline_list_options {
     size_t struct_size;
     uint64_t flags; /* BLOOMLINE_LIST_* */
-    /* For CSV and JSON: the entries are in the first of these columns that the list has, or that
-     * each object has, at any depth. Each is a name, in any case, or for a table without a header
-     * a number from 1. In one JSON document, all of them that hold arrays are read. */
+    /* For tables and JSON, up to 16 columns: each is a name, in any case and in JSON at any depth,
+     * or for a table a number from 1. The entries are in the one that the list has. It is an error
+     * if a table or an object has several, unless they are all arrays. */
     const char *const *columns;
     size_t column_count;
     /* Called on the calling thread. It must not use the builder. */
     void (*notify)(void *context, const bloomline_notice *notice);
     void *context;
     uint64_t fewest_entries; /* a list with fewer fails with BLOOMLINE_ERROR_TRUNCATED */
+    char delimiter;          /* of a table; 0: as the text shows */
 } bloomline_list_options;
 
 #define BLOOMLINE_LIST_OPTIONS_INIT                                                                \
-    { sizeof(bloomline_list_options), 0, NULL, 0, NULL, NULL, 0 }
+    { sizeof(bloomline_list_options), 0, NULL, 0, NULL, NULL, 0, 0 }
 
 BLOOMLINE_API bloomline_status
 bloomline_blocklist_builder_create(bloomline_blocklist_builder **out);
@@ -274,26 +285,25 @@ bloomline_blocklist_builder_create(bloomline_blocklist_builder **out);
 /* NULL is fine. */
 BLOOMLINE_API void bloomline_blocklist_builder_free(bloomline_blocklist_builder *builder);
 
-/* Each adds one list, in any mix of the published forms, under a name that hits will give.
- * BLOOMLINE_ERROR_INPUT: it is not blank yet holds no entry, is not UTF-8 text, or had a skip under
- * BLOOMLINE_LIST_STRICT. BLOOMLINE_ERROR_LIMIT: a line is over 1 MiB, a JSON document over 256 MiB,
- * or the builder is full. A notice explains both. */
-BLOOMLINE_API bloomline_status bloomline_blocklist_add_text(bloomline_blocklist_builder *builder,
-                                                            const char *name, const void *text,
-                                                            size_t size,
-                                                            const bloomline_list_options *options);
+/* Each adds one list, in any mix of the published forms, under a name that hits will give. It may
+ * be compressed with gzip, zstd, xz or bzip2. BLOOMLINE_ERROR_INPUT: it is not blank yet holds no
+ * entry, is not text, can be read in two ways, or had a skip under BLOOMLINE_LIST_STRICT.
+ * BLOOMLINE_ERROR_LIMIT: a line is over 1 MiB, JSON over 256 MiB, or the builder is full. A notice
+ * explains both. */
+BLOOMLINE_CHECKED bloomline_status
+bloomline_blocklist_add_text(bloomline_blocklist_builder *builder, const char *name,
+                             const void *text, size_t size, const bloomline_list_options *options);
 /* The path is the name. */
-BLOOMLINE_API bloomline_status bloomline_blocklist_add_file(bloomline_blocklist_builder *builder,
-                                                            const char *path,
-                                                            const bloomline_list_options *options);
+BLOOMLINE_CHECKED bloomline_status bloomline_blocklist_add_file(
+    bloomline_blocklist_builder *builder, const char *path, const bloomline_list_options *options);
 /* Reads to the end, and leaves the stream open. */
-BLOOMLINE_API bloomline_status
+BLOOMLINE_CHECKED bloomline_status
 bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder, const char *name, FILE *stream,
                                const bloomline_list_options *options);
 
 /* Adds the entries of list `index` of a blocklist, as when today's copy of that list has failed.
  * BLOOMLINE_ERROR_INPUT: the blocklist is filter-only. */
-BLOOMLINE_API bloomline_status bloomline_blocklist_add_compiled(
+BLOOMLINE_CHECKED bloomline_status bloomline_blocklist_add_compiled(
     bloomline_blocklist_builder *builder, const char *name, const bloomline_blocklist *source,
     size_t index, const bloomline_list_options *options);
 

@@ -17,6 +17,7 @@ from .errors import ArgumentError, KeyTypeError, ListWarning, _need
 from .filter import Path
 
 Text: TypeAlias = str | bytes | ipaddress.IPv4Address | ipaddress.IPv6Address | None
+Columns: TypeAlias = str | int | Iterable[str | int] | None
 
 
 class Entry(NamedTuple):
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
 
 
 def _need_blocklists() -> None:
-    packages = "libcsv-dev, libjansson-dev, libidn2-dev, libunistring-dev and nettle-dev"
+    packages = "libunistring-dev, nettle-dev, zlib1g-dev, libzstd-dev, liblzma-dev and libbz2-dev"
     _need("blocklist_load", "blocklists", f"install {packages}")
 
 
@@ -37,7 +38,7 @@ def _spelt(item: Any) -> Any:
 
 
 def _one_or_more(given: Any) -> list[Any]:
-    return [given] if isinstance(given, (str, bytes, os.PathLike)) else list(given)
+    return [given] if isinstance(given, (str, bytes, int, os.PathLike)) else list(given)
 
 
 class _Notices:
@@ -68,18 +69,28 @@ class _Notices:
 
 
 class _Builder:
-    def __init__(self, column: str | int | None, strict: bool) -> None:
+    ALLOW, STRICT, SUBDOMAINS, SHARE_EXCEPTIONS, ALL_COLUMNS = 0x1, 0x2, 0x8, 0x10, 0x20
+
+    def __init__(self, strict: bool, subdomains: bool, share_exceptions: bool) -> None:
         _need_blocklists()
         self.handle = _native.builder_create()
-        self.column = None if column is None else str(column)
-        self.strict = strict
+        self.columns = b""
+        self.flags = self.STRICT * bool(strict) | self.SUBDOMAINS * bool(subdomains)
+        self.flags |= self.SHARE_EXCEPTIONS * bool(share_exceptions)
+
+    def choose(self, column: Columns, columns: Columns) -> None:
+        if column is not None and columns is not None:
+            raise ArgumentError("give column or columns, not both")
+        self.flags |= self.ALL_COLUMNS * (columns is not None)
+        given = column if columns is None else columns
+        names = [] if given is None else _one_or_more(given)
+        self.columns = b"".join(f"{name}\0".encode() for name in names)
 
     def add(self, name: Path, text: bytes | None, allows: bool) -> None:
         notices = _Notices(os.fsdecode(name))
+        flags = self.flags | self.ALLOW * allows
         try:
-            _native.builder_add(
-                self.handle, os.fsencode(name), text, self.column, allows, self.strict, notices
-            )
+            _native.builder_add(self.handle, os.fsencode(name), text, self.columns, flags, notices)
         except ArgumentError as error:
             raise ArgumentError(notices.cause() or str(error)) from None
         notices.warn()
@@ -98,9 +109,14 @@ class Blocklist:
     _handle: object
 
     def __init__(
-        self, entries: Iterable[object], *, allow: Iterable[object] = (), strict: bool = False
+        self,
+        entries: Iterable[object],
+        *,
+        allow: Iterable[object] = (),
+        strict: bool = False,
+        subdomains: bool = False,
     ) -> None:
-        builder = _Builder(None, strict)
+        builder = _Builder(strict, subdomains, False)
         for name, lines, allows in (("entries", entries, False), ("allow", allow, True)):
             text = b"\n".join(
                 line if isinstance(line, bytes) else str(line).encode()
@@ -122,16 +138,23 @@ class Blocklist:
         paths: Path | Iterable[Path],
         *,
         allow: Path | Iterable[Path] = (),
-        column: str | int | None = None,
+        column: Columns = None,
+        columns: Columns = None,
+        subdomains: bool = False,
+        share_exceptions: bool = False,
         strict: bool = False,
         fpr: float | None = None,
     ) -> "Blocklist":
         """Reads list files, as `bloomline compile` does.
 
-        `column` names the entries' column in CSV or JSON lines. With `strict` a skipped line is an
-        error and not a warning. With `fpr` names and URLs take less room, and are no longer exact.
+        `column` names the entries' column in a table or JSON, or several of which a list has one.
+        Each of `columns` gives entries. With `subdomains` bare names stand for their subdomains
+        too, and with `share_exceptions` each list's exceptions apply to all. With `strict` a
+        skipped line is an error and not a warning. With `fpr` names and URLs take less room, and
+        are no longer exact.
         """
-        builder = _Builder(column, strict)
+        builder = _Builder(strict, subdomains, share_exceptions)
+        builder.choose(column, columns)
         for given, allows in ((paths, False), (allow, True)):
             for path in _one_or_more(given):
                 builder.add(path, None, allows)
@@ -195,6 +218,11 @@ class Blocklist:
         """The entry that lists this address, name or URL, or None if it is not listed."""
         found = None if text is None else _native.blocklist_match(self._handle, _spelt(text))
         return None if found is None else Entry(found[0].decode(), os.fsdecode(found[1]))
+
+    def sources(self, text: Text) -> list[str]:
+        """Every list that blocks this address, name or URL, by whichever entry."""
+        names = [] if text is None else _native.blocklist_lists_of(self._handle, _spelt(text))
+        return [os.fsdecode(name) for name in names]
 
     def entries(self) -> list[Entry]:
         """Each distinct entry. One compiled with `fpr` does not hold its names and URLs."""

@@ -106,6 +106,25 @@ NATIVE(blocklist_match) {
     return Py_BuildValue("yy", entry_text, bloomline_blocklist_entry_list(blocklist, entry));
 }
 
+NATIVE(blocklist_lists_of) {
+    bloomline_blocklist *blocklist;
+    const char *text;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(args, "O&s#", to_blocklist, &blocklist, &text, &size)) return NULL;
+    size_t count, *lists = PyMem_Malloc(BLOOMLINE_MAX_LISTS * sizeof *lists);
+    if (!lists) return PyErr_NoMemory();
+    const bloomline_status status = bloomline_blocklist_lists_of(
+        blocklist, text, (size_t)size, lists, BLOOMLINE_MAX_LISTS, &count);
+    PyObject *names =
+        status == BLOOMLINE_OK ? PyList_New((Py_ssize_t)count) : raise_status(status, NULL, NULL);
+    for (size_t i = 0; names && i < count; i++) {
+        PyObject *name = PyBytes_FromString(bloomline_blocklist_list_name(blocklist, lists[i]));
+        if (!name || PyList_SetItem(names, (Py_ssize_t)i, name) != 0) Py_CLEAR(names);
+    }
+    PyMem_Free(lists);
+    return names;
+}
+
 /* ---- Listing ---- */
 
 struct listing {
@@ -166,20 +185,22 @@ static void pass_notice(void *callback, const bloomline_notice *notice) {
     PyGILState_Release(state);
 }
 
-/* With no text, the name is the path of the list. */
+/* With no text, the name is the path of the list. Each column ends in a NUL. */
 NATIVE(builder_add) {
+    enum { MOST_COLUMNS = 16 };
     bloomline_blocklist_builder *builder;
-    const char *name, *text, *column;
-    Py_ssize_t size;
-    int allow, strict;
+    const char *name, *text, *names, *columns[MOST_COLUMNS + 1];
+    Py_ssize_t size, names_size;
+    unsigned flags;
     bloomline_list_options options = BLOOMLINE_LIST_OPTIONS_INIT;
-    if (!PyArg_ParseTuple(args, "O&yz#zppO", to_builder, &builder, &name, &text, &size, &column,
-                          &allow, &strict, &options.context))
+    if (!PyArg_ParseTuple(args, "O&yz#y#IO", to_builder, &builder, &name, &text, &size, &names,
+                          &names_size, &flags, &options.context))
         return NULL;
-    options.flags = BLOOMLINE_LIST_MAY_BE_EMPTY | (allow ? BLOOMLINE_LIST_ALLOW : 0) |
-                    (strict ? BLOOMLINE_LIST_STRICT : 0);
-    options.columns = &column;
-    options.column_count = column != NULL;
+    options.flags = BLOOMLINE_LIST_MAY_BE_EMPTY | flags;
+    options.columns = columns;
+    for (const char *at = names; at < names + names_size && options.column_count <= MOST_COLUMNS;
+         at += strlen(at) + 1)
+        columns[options.column_count++] = at;
     options.notify = pass_notice;
     PyThreadState *thread = PyEval_SaveThread();
     const bloomline_status status =
@@ -200,14 +221,8 @@ NATIVE(builder_build) {
     return wrap_blocklist(status, blocklist, NULL);
 }
 
-PyMethodDef blocklist_functions[] = {LISTED(blocklist_load),
-                                     LISTED(blocklist_from_bytes),
-                                     LISTED(blocklist_save),
-                                     LISTED(blocklist_check),
-                                     LISTED(blocklist_check_ipv4),
-                                     LISTED(blocklist_match),
-                                     LISTED(blocklist_entries),
-                                     LISTED(builder_create),
-                                     LISTED(builder_add),
-                                     LISTED(builder_build),
-                                     {0}};
+PyMethodDef blocklist_functions[] = {
+    LISTED(blocklist_load),     LISTED(blocklist_from_bytes), LISTED(blocklist_save),
+    LISTED(blocklist_check),    LISTED(blocklist_check_ipv4), LISTED(blocklist_match),
+    LISTED(blocklist_lists_of), LISTED(blocklist_entries),    LISTED(builder_create),
+    LISTED(builder_add),        LISTED(builder_build),        {0}};

@@ -1,5 +1,4 @@
-find_library(BLOOMLINE_CSV_LIBRARY csv REQUIRED DOC "libcsv (libcsv-dev)")
-find_library(BLOOMLINE_JANSSON_LIBRARY jansson REQUIRED DOC "Jansson (libjansson-dev)")
+find_library(BLOOMLINE_JANSSON_LIBRARY jansson DOC "Jansson (libjansson-dev)")
 find_library(BLOOMLINE_UNISTRING_LIBRARY unistring REQUIRED DOC "libunistring (libunistring-dev)")
 find_library(BLOOMLINE_NETTLE_LIBRARY nettle REQUIRED DOC "Nettle (nettle-dev)")
 
@@ -7,9 +6,8 @@ bloomline_add_library(bloomline_net
     DESCRIPTION "Bloomline's blocklists and packet filtering"
     HEADERS bloomline/blocklist.h bloomline/counter.h bloomline/packet.h bloomline/search.h
     SOURCES counter.c ../support/file.c ../support/memory.c
-    LINK ${BLOOMLINE_CSV_LIBRARY} ${BLOOMLINE_JANSSON_LIBRARY}
-         ${BLOOMLINE_UNISTRING_LIBRARY} ${BLOOMLINE_NETTLE_LIBRARY} ${BLOOMLINE_TEXT_LIBRARIES} m
-    PC_LIBS "-lcsv -ljansson -lunistring -lnettle -lz -lzstd -llzma -lbz2 -lm")
+    LINK ${BLOOMLINE_UNISTRING_LIBRARY} ${BLOOMLINE_NETTLE_LIBRARY} ${BLOOMLINE_TEXT_LIBRARIES} m
+    PC_LIBS "-lunistring -lnettle -lz -lzstd -llzma -lbz2 -lm")
 target_sources(bloomline_net_shared PRIVATE $<TARGET_OBJECTS:bloomline_text>)
 target_sources(bloomline_net_static PRIVATE $<TARGET_OBJECTS:bloomline_text>)
 

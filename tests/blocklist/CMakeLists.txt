@@ -4,6 +4,7 @@ bloomline_add_test(blocklist
 bloomline_add_script_test(blocklist_commands commands.sh)
 bloomline_add_script_test(blocklist_export export.sh)
 bloomline_add_script_test(blocklist_export_loads export_loads.sh)
+bloomline_add_script_test(blocklist_feeds feeds.sh)
 bloomline_add_script_test(blocklist_public_lists public_lists.sh)
 
 bloomline_add_fuzzer(lists SOURCES fuzz_lists.c LINK bloomline_net_static

@@ -10,7 +10,7 @@ TEST(csv_as_feeds_and_spreadsheets_write_it) {
         "ID;URL;Note\r\n;http://a.example/x,y;\"two\r\n# lines\"\r\n;;\r\n2;192.0.2.1;",
         "sep=;\n;url\n1;http://a.example/x,y\n2;192.0.2.1\n",
         "id\tnote\tUrl\n\t\thttp://a.example/x,y\n2\ta b\t192.0.2.1\n",
-        "URL\n\nid,url\n1,\"http://a.example/x,y\"\nid,url\n2,192.0.2.1\n",
+        "\nid,url\n1,\"http://a.example/x,y\"\nid,url\n2,192.0.2.1\n",
         "# See: licence, terms, url, contact\nurl,id\n\"http://a.example/x,y\",1\n192.0.2.1,2\n",
         "url\rhttp://a.example/x%2Cy\r192.0.2.1\r"};
     for (size_t i = 0; i < COUNT_OF(feeds); i++) {
@@ -59,11 +59,10 @@ TEST(rows_without_a_header_that_pass_for_urls_get_a_warning) {
     CHECK_TEXT(notices, "");
 }
 
-TEST(a_row_that_starts_like_a_comment_gets_a_warning) {
-    CHECK_EQUAL(entry_count(compile_column("url", "n,url\n#1,a.example\n2,b.example\n")), 1);
-    CHECK_NOTICE("warning 2: rows that start with #");
-    compile_column("url", "n,url\n1,a.example\n# so far, so good.\n!2,b.example\n");
-    CHECK_NOTICE("warning 4: rows that start with #");
+TEST(a_whole_row_that_starts_like_a_comment_is_read_with_a_warning) {
+    const char *text = "n,url\n#1,a.example\n# so far, so.good\n2,b.example\n";
+    CHECK_EQUAL(entry_count(compile_column("url", text)), 2);
+    CHECK_TEXT(notices, "warning 2: rows that start with # and no space are read as rows\n");
 }
 
 TEST(a_plain_list_is_still_read_beside_feeds) {
@@ -73,15 +72,14 @@ TEST(a_plain_list_is_still_read_beside_feeds) {
     CHECK_OK(try_list(text, BLOOMLINE_LIST_STRICT, "url"));
 }
 
-TEST(faulty_rows_are_skipped_with_their_line) {
-    const bloomline_blocklist *list =
-        compile_column("url", "note,url\n\"a\nb\",nonsense\nx,http://a.example/x,y\nx\n"
-                              "x\"y,b.example\nx,c.example\n");
-    CHECK_EQUAL(entry_count(list), 1);
+TEST(rows_without_an_entry_are_skipped_with_their_line_and_a_wide_one_is_an_error) {
+    const char *text = "note,url\n\"a\nb\",nonsense\nx\nx\"y,b.example\n";
+    CHECK_EQUAL(entry_count(compile_column("url", text)), 1);
     CHECK_NOTICE("skip 2: a single word");
-    CHECK_NOTICE("skip 4: more fields");
-    CHECK_NOTICE("skip 5: the column is empty");
-    CHECK_NOTICE("skip 6: a misplaced quote");
+    CHECK_NOTICE("skip 4: the column is empty");
+    CHECK_STATUS(try_list(repeat(text, "x,http://a.example/x,y\n", 1, ""), 0, "url"),
+                 BLOOMLINE_ERROR_INPUT);
+    CHECK_NOTICE("error 6: more fields");
 }
 
 TEST(an_open_quote_never_swallows_rows_unnoticed) {

@@ -49,6 +49,33 @@ test_feeds_with_different_columns_compile_together() {
     expect_error "looks like CSV" bloomline compile -o compiled feed.csv
 }
 
+test_several_columns_each_give_entries_but_alternatives_must_not_meet() {
+    printf 'name,ip\na.example,192.0.2.1\n,192.0.2.2\n' >feed.csv
+    echo '{"name": "b.example", "ip": "192.0.2.3"}' >feed.json
+    bloomline compile -q --strict -o compiled --subdomains --columns name,ip feed.csv feed.json
+    expect_equal "$(printf '%s\n' x.{a,b}.example 192.0.2.{1..4} | bloomline check -c compiled)" 5
+    expect_error "take both with --columns" bloomline compile -o x --column name --column ip feed.csv
+    expect_error "take both with --columns" bloomline compile -o x --column name --column ip feed.json
+    printf 'a;b,c.example\n' >tie
+    expect_error "--delimiter" bloomline compile -o x --column 2 tie
+    bloomline compile -q -o compiled --column 2 --delimiter , tie
+    bloomline check compiled <<<c.example
+}
+
+test_exceptions_stay_in_their_list_and_shared_ones_are_counted() {
+    printf '||ads.example^\n||c2.example^\n@@||example^\n' >ads
+    printf 'c2.example\n*.bad.example\nold.example\n' >malware
+    printf 'old.example\nok.bad.example\n' >friends
+    echo '*.c2.example' >more
+    expect_exit 0 bloomline compile -o compiled --allow friends ads malware more
+    expect_text stderr "friends: applies to all lists, and cleared 1 of their entries; it cut 1 hole"
+    expect_equal "$(printf '%s\r\n' c2.example ads.example | bloomline check --json compiled)" \
+        '{"text":"c2.example","entry":"c2.example","list":"malware","lists":["malware","more"]}'
+    expect_exit 0 bloomline compile -o compiled --share-exceptions ads malware
+    expect_text stderr "ads: applies to all lists, and cleared 5 of"
+    expect_exit 1 bloomline check compiled <<<c2.example
+}
+
 test_filter_only_is_small_and_finds_every_name() {
     seq -f 'host-%g.example' 20000 >list
     bloomline compile -q -o exact list
@@ -116,7 +143,7 @@ test_errors_name_their_cause() {
     expect_error "Is a directory" bloomline compile -o compiled .
     expect_error "UTF-16" bloomline compile -o compiled wide
     expect_error "refusal: no entries" bloomline compile -o compiled list refusal
-    expect_error "longer than 1 MiB" bloomline compile -o compiled <(tr '\0' x </dev/zero || true)
+    expect_error "limit of 1 MiB" bloomline compile -o compiled <(tr '\0' x </dev/zero || true)
     [[ ! -e compiled ]] || fail "a failed compile left a file"
     expect_error "No such file" bloomline compile -o missing/compiled list
     expect_error "would overwrite" bloomline compile -o list ./list

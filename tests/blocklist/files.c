@@ -1,6 +1,5 @@
 /* The stored format, damaged files, bad arguments and failing allocations. */
 #include <errno.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -105,6 +104,29 @@ TEST(golden_files_of_version_2_are_read_and_written_again) {
     }
 }
 
+TEST(the_golden_file_of_version_3_is_read_and_written_again) {
+    static const char *const names[] = {"blocklist-v3-ads.txt", "blocklist-v3-malware.txt"};
+    bloomline_blocklist_builder *builder = new_builder();
+    for (size_t i = 0, size; i < COUNT_OF(names); i++)
+        CHECK_OK(add_list(builder, names[i],
+                          (const char *)test_read_file(golden_path(names[i]), &size), 0, NULL));
+    check_is_golden(finish(builder, 0), golden_path("blocklist-v3.blb"));
+    bloomline_blocklist *list;
+    CHECK_OK(bloomline_blocklist_map(&list, golden_path("blocklist-v3.blb"), NULL));
+    CHECK_VERDICT(list, "x.ok.ads.example", "@@*.ok.ads.example");
+    CHECK_VERDICT(list, "c2.ok.ads.example", "c2.ok.ads.example");
+    CHECK_VERDICT(list, "vip.ok.ads.example", "*.vip.ok.ads.example");
+    CHECK_VERDICT(list, "x.corp.example", "@@*.corp.example");
+    CHECK_VERDICT(list, "bad.corp.example", "*.bad.corp.example");
+    CHECK_VERDICT(list, "192.0.2.1", "@@192.0.2.0/28");
+    CHECK_VERDICT(list, "192.0.2.7", "192.0.2.7");
+    CHECK_VERDICT(list, "b\u00FCcher.example", "xn--bcher-kva.example");
+    size_t lists[2], count;
+    CHECK_OK(bloomline_blocklist_lists_of(list, "192.0.2.99", 10, lists, 1, &count));
+    CHECK(count == 2 && lists[0] == 0);
+    bloomline_blocklist_free(list);
+}
+
 /* The first release stored a host that IDNA refused as it was. */
 TEST(a_url_with_an_unconverted_host_is_still_found) {
     bloomline_blocklist *list;
@@ -193,7 +215,6 @@ TEST(every_allocation_may_fail) {
         "192[.]0[.]2[.]1",   "192.0.2.1\thost.example",          "ALL: \\\n192.0.2.1",
         "deny 192.0.2.1;",   "||192.0.2.1^$important",           "{\"ip\": \"192.0.2.1\"}\n{}",
         "add set 192.0.2.1", "32.1.2.0.192.rpz-ip.zone. CNAME ."};
-    json_set_alloc_funcs(malloc, free); /* this program's malloc, which can fail */
     for (int exact = 0; exact < 2; exact++) {
         const bloomline_blocklist_build_options options = {sizeof options, exact ? 0 : 1e-6, 0};
         bool failed = true;
@@ -213,7 +234,7 @@ TEST(every_allocation_may_fail) {
             RETRY(bloomline_blocklist_load(&loaded, path, NULL));
             RETRY(bloomline_blocklist_map(&mapped, path, NULL));
             failed = failing_alloc_disarm();
-            CHECK(failures <= failed); /* libcsv tries again by itself */
+            CHECK(failures <= failed);
             CHECK_EQUAL(bloomline_blocklist_builder_count(builder), 15 + COUNT_OF(repeats));
             if (exact) check_golden_answers(built, exact);
             CHECK_VERDICT(built, "a.wild.example", "*.wild.example");

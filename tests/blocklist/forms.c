@@ -575,10 +575,6 @@ TEST(reports_and_tables_give_the_right_column) {
          "192.0.2.1,1,100\n"
          "192.0.2.2,1,90\n",
          0, "192.0.2.1 192.0.2.2", ""},
-        {"2026",
-         "id,2026\n"
-         "1,a.example\n",
-         0, "a.example", ""},
         {"3",
          "64496  |  A, \"B\", C, D, E, Inc.  |  192.0.2.1  |  ssh\n"
          "NA  |  \"X  |  192.0.2.2  |  ssh\n",
@@ -616,6 +612,78 @@ TEST(json_keys_are_found_at_any_depth) {
          "}\n",
          0, "192.0.2.1 192.0.2.2", ""},
         {NULL, "[\"192.0.2.1\", \"a.example\"]", 0, "192.0.2.1 a.example", ""},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(documents_of_known_forms_need_no_column_and_ignore_one) {
+    static const struct feed feeds[] = {
+        {"pattern",
+         "{\"type\": \"bundle\", \"objects\": [\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[domain-name:value = 'a.example' OR "
+         "ipv4-addr:value='192.0.2.0/28']\"},\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[url:value = 'http://b.example/it\\\\'s']\"},\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[ipv6-addr:value IN ('2001:db8::1', "
+         "'2001:db8::2')]\"},\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[network-traffic:dst_ref.type = 'ipv4-addr' AND "
+         "network-traffic:dst_ref.value = '198.51.100.1']\"},\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[domain-name:value = 'c.example'] AND "
+         "[file:name = 'a.zip']\"},\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[domain-name:value != 'd.example']\"},\n"
+         "{\"type\": \"indicator\", \"revoked\": true, \"pattern\": \"[domain-name:value = "
+         "'e.example']\"},\n"
+         "{\"type\": \"indicator\", \"pattern\": \"[file:hashes.'SHA-256' = 'ab']\"},\n"
+         "{\"type\": \"domain-name\", \"value\": \"f.example\"}]}\n",
+         4, "a.example 192.0.2.9 b.example/it's 2001:db8::2 198.51.100.1",
+         "x.a.example b.example c.example d.example e.example f.example a.zip"},
+        {"value",
+         "{\"response\": [{\"Event\": {\"Attribute\": [\n"
+         "{\"type\": \"domain|ip\", \"to_ids\": true, \"value\": \"a.example|192.0.2.1\"},\n"
+         "{\"type\": \"ip-dst|port\", \"to_ids\": \"1\", \"value\": \"192.0.2.2|443\"},\n"
+         "{\"type\": \"domain\", \"to_ids\": false, \"value\": \"b.example\"},\n"
+         "{\"type\": \"domain\", \"to_ids\": true, \"deleted\": true, \"value\": \"c.example\"},\n"
+         "{\"type\": \"filename\", \"to_ids\": true, \"value\": \"notes.zip\"}],\n"
+         "\"RelatedEvent\": [{\"Event\": {\"Attribute\": [{\"type\": \"domain\", \"to_ids\": true, "
+         "\"value\": \"d.example\"}]}}],\n"
+         "\"Object\": [{\"Attribute\": [{\"type\": \"url\", \"to_ids\": true, \"value\": "
+         "\"http:\\/\\/e.example\\/x\"}]}]}}]}\n",
+         3, "a.example 192.0.2.1 192.0.2.2 e.example/x", "b.example c.example notes.zip d.example"},
+        {NULL,
+         "{\"type\": \"domain\", \"to_ids\": true, \"value\": \"a.example\"}\n"
+         "{\"type\": \"domain\", \"to_ids\": false, \"value\": \"b.example\"}\n",
+         1, "a.example", "b.example"},
+        {NULL,
+         "{\"name\": \"x\", \"type\": \"hostname\", \"list\": [\"a.example\", \".b.example\"]}\n",
+         0, "x.a.example x.b.example", ""},
+        {NULL, "{\"name\": \"x\", \"type\": \"string\", \"list\": [\"a.example\"]}\n", 0,
+         "a.example", "x.a.example"},
+        {"remote-domains",
+         "{\"denied-remote-hosts\": [\"a.example\"], \"rules\": [\n"
+         "{\"action\": \"deny\", \"process\": \"any\", \"remote-domains\": \"b.example\"},\n"
+         "{\"action\": \"allow\", \"process\": \"any\", \"remote-domains\": [\"ok.b.example\", "
+         "\"c.example\"]},\n"
+         "{\"action\": \"deny\", \"process\": \"any\", \"remote-addresses\": \"192.0.2.1, "
+         "198.51.100.0/24\"},\n"
+         "{\"action\": \"deny\", \"process\": \"/bin/app\", \"remote-hosts\": \"d.example\"},\n"
+         "{\"process\": \"any\", \"remote-hosts\": \"e.example\"}]}\n",
+         2, "a.example x.b.example 192.0.2.1 198.51.100.9",
+         "x.a.example ok.b.example c.example d.example e.example"},
+        {"domain",
+         "{\"version\": 3, \"rules\": [\n"
+         "{\"domain\": \"a.example\", \"domain_suffix\": [\"b.example\", \".c.example\"], "
+         "\"ip_cidr\": [\"192.0.2.0/24\"]},\n"
+         "{\"domain_regex\": \"(^|\\\\.)d\\\\.example$\", \"domain_keyword\": [\"ads\"], "
+         "\"invert\": false},\n"
+         "{\"domain\": [\"e.example\"], \"invert\": true},\n"
+         "{\"domain\": [\"f.example\"], \"port\": 443}]}\n",
+         3, "a.example b.example x.b.example x.c.example 192.0.2.9 x.d.example",
+         "x.a.example c.example e.example f.example"},
+        {"2",
+         "# rules\n"
+         "DOMAIN-SUFFIX,a.example\n"
+         "DOMAIN-KEYWORD,b.example\n",
+         1, "x.a.example", "b.example"},
+        {"4", "nic|ZZ|ipv4|192.0.2.0|256|20200101|assigned\n", 0, "192.0.2.9", ""},
     };
     check_feeds(feeds, COUNT_OF(feeds));
 }

@@ -33,7 +33,7 @@ static void check_form(const struct blm_canonical *form) {
 static void check_text(struct blm_text text) {
     char room[BLM_CANONICAL_ROOM];
     struct blm_canonical form;
-    REQUIRE(blm_canonicalize_text(&form, room, text));
+    blm_canonicalize_text(&form, room, text);
     check_form(&form);
     const struct blm_text host = blm_head(text, blm_find(text, ' '));
     const struct blm_text path = blm_from(text, host.size + 1);

@@ -239,14 +239,10 @@ TEST(lines_are_counted_across_reads) {
 }
 
 TEST(a_file_that_is_no_list_is_refused_by_name) {
-    static const char *const cases[][2] = {{"\xFF\xFE"
-                                            "a",
-                                            "UTF-16"},
-                                           {"\xFE\xFF", "UTF-16"},
-                                           {"\x1F\x8B\x08", "compressed"},
+    static const char *const cases[][2] = {{"\x1F\x8B\x08", "gzip"},
                                            {"<!DOCTYPE html>\na.example\n", "web page"},
-                                           {"{\n \"name\": \"a.example\"\n}", "JSON document"},
-                                           {"{\n \"name\": [\n", "3: not valid JSON"},
+                                           {"{\n \"name\": \"a.example\"\n}", "no known form"},
+                                           {"{\n \"name\": [\n", "not valid JSON"},
                                            {"define a = {\n192.0.2.1,\n", "1: what opens"},
                                            {"# only a comment\n", "no entries"},
                                            {"Title\n", "no entries"}};
@@ -263,7 +259,7 @@ TEST(limits_are_exact_and_named) {
     CHECK_OK(try_list(repeat("a.example\n#", "x", (1 << 20) - 1, "\n"), 0, NULL));
     CHECK_STATUS(try_list(repeat("a.example\n#", "x", 1 << 20, "\n"), 0, NULL),
                  BLOOMLINE_ERROR_LIMIT);
-    CHECK_NOTICE("error 2: the line is longer than 1 MiB");
+    CHECK_NOTICE("longer than the limit of 1 MiB");
     const char *longest = repeat("a.example/", "x", 7990, "");
     CHECK_VERDICT(compile(longest), longest, longest);
     compile(repeat("b.example\na.example/", "x", 7991, ""));

@@ -1,3 +1,4 @@
+import gzip
 import ipaddress
 import pickle
 
@@ -46,3 +47,17 @@ class Blocklists(Case):
             Blocklist.compile(self.folder / "absent")
         with self.assertRaises(bloomline.FormatError):
             Blocklist.load(path)
+
+    def test_lists_keep_their_exceptions_and_a_hit_names_them_all(self):
+        paths = ads, malware = self.folder / "ads", self.folder / "malware.csv.gz"
+        ads.write_text("||a.example^\n||b.example^\n@@||x.b.example^\n")
+        malware.write_bytes(gzip.compress(b"name,ip\na.example,192.0.2.1\nx.b.example,\n"))
+        options = dict(columns=["name", "ip"], subdomains=True)
+        listed = Blocklist.compile(paths, **options)
+        self.assertEqual(listed.sources("www.a.example"), [str(ads), str(malware)])
+        self.assertEqual(listed.sources("x.b.example"), [str(malware)])
+        self.assertEqual(listed.sources("192.0.2.1"), [str(malware)])
+        self.assertEqual(listed.sources("c.example"), [])
+        self.assertNotIn("x.b.example", Blocklist.compile(paths, share_exceptions=True, **options))
+        with self.assertRaisesRegex(bloomline.ArgumentError, "both the columns"):
+            Blocklist.compile(malware, column=["name", "ip"])

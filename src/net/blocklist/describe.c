@@ -112,21 +112,19 @@ static bloomline_entry_kind kind_of(unsigned place, struct blm_text text) {
     return place % BLM_RANGES_PLACE == BLM_IPV4 ? BLOOMLINE_ENTRY_IPV4 : BLOOMLINE_ENTRY_IPV6;
 }
 
-/* The file does not mark aliases. Only they put an escape in a name, but a URL's host can have one
- * of its own, and is then an alias if it converts to another key. */
-static bloomline_status find_alias(const struct blm_entry_table *table, struct blm_text key,
-                                   bool *is_alias) {
+/* Versions 1 and 2 do not mark their aliases. Only they put an escape in a name, but a URL's host
+ * can have one of its own, and is then an alias if it converts to another key. */
+static bool is_alias(const struct blm_entry_table *table, struct blm_text key) {
     const size_t host_end = blm_find(key, '/');
-    *is_alias = blm_has(blm_head(key, host_end), '%');
-    if (!*is_alias || host_end == key.size) return BLOOMLINE_OK;
+    if (!blm_has(blm_head(key, host_end), '%')) return false;
+    if (host_end == key.size) return true;
     char room[BLM_CANONICAL_ROOM];
     struct blm_canonical form;
-    if (!blm_canonicalize_text(&form, room, key)) return BLOOMLINE_ERROR_MEMORY;
+    blm_canonicalize_text(&form, room, key);
     const struct blm_text converted = {form.text, form.size};
     const uint32_t tag = blm_hash_tag(bloomline_hash(form.text, form.size, 0));
-    *is_alias = !blm_has(blm_head(converted, form.host_end), '%') &&
-                blm_table_find_key(table, tag, converted) != BLM_NOT_FOUND;
-    return BLOOMLINE_OK;
+    return !blm_has(blm_head(converted, form.host_end), '%') &&
+           blm_table_find_key(table, tag, converted) != BLM_NOT_FOUND;
 }
 
 static bloomline_status visit_entry(const bloomline_blocklist *list, unsigned place, uint32_t index,
@@ -139,11 +137,8 @@ static bloomline_status visit_entry(const bloomline_blocklist *list, unsigned pl
     entry.text_size = write_entry(list, entry.id, text);
     const struct blm_text written = {text, entry.text_size};
     entry.kind = kind_of(place, written);
-    bool is_alias = false;
-    const bloomline_status status = place == BLM_TEXT_TABLE
-                                        ? find_alias(&list->tables[place], written, &is_alias)
-                                        : BLOOMLINE_OK;
-    return status != BLOOMLINE_OK || is_alias ? status : visit(context, &entry);
+    if (place == BLM_TEXT_TABLE && is_alias(&list->tables[place], written)) return BLOOMLINE_OK;
+    return visit(context, &entry);
 }
 
 bloomline_status bloomline_blocklist_each_entry(const bloomline_blocklist *blocklist,

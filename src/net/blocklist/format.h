@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "bloomline/blocklist.h"
 #include "net/blocklist/address.h"
 
 #define BLM_BLOCKLIST_MAGIC "BLOOMLST"
@@ -38,7 +39,7 @@ enum {
 enum { BLM_RANGES_PLACE = BLM_TABLES /* plus the family */, BLM_FILTER_ONLY_PLACE = 5 };
 
 /* An origin is the number of an entry's list, with this bit if the entry allows. */
-enum { BLM_ORIGIN_ALLOWS = 0x8000, BLM_MAX_LISTS = 0x8000 };
+enum { BLM_ORIGIN_ALLOWS = 0x8000, BLM_MAX_LISTS = BLOOMLINE_MAX_LISTS };
 
 enum {
     BLM_ROLE_OWN = 1,      /* an exception that binds only its own list */

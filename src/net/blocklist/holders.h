@@ -32,12 +32,12 @@ bloomline_entry_id blm_decide_entry(const bloomline_blocklist *list, unsigned pl
                                     bool *is_own_exception);
 
 /* Each corrects the hits that a lookup of these items gave. They are needed only if the blocklist
- * has_own_exceptions. The last returns false if IDNA runs out of memory. */
+ * has_own_exceptions. */
 void blm_review_addresses(const bloomline_blocklist *list, enum blm_family family,
                           const void *addresses, struct blm_hit *hits, size_t count);
 void blm_review_targets(const bloomline_blocklist *list, const struct blm_target *targets,
                         struct blm_hit *hits, size_t count);
-bool blm_review_texts(const bloomline_blocklist *list, const void *const *texts,
+void blm_review_texts(const bloomline_blocklist *list, const void *const *texts,
                       const size_t *sizes, struct blm_hit *hits, size_t count);
 
 #endif

@@ -108,8 +108,8 @@ static char *after_dot(struct spelling *spelling) {
     return spelling->room + 1;
 }
 
-static bool spell_text(struct spelling *out, const void *text, size_t size) {
-    return blm_canonicalize_text(&out->form, after_dot(out), (struct blm_text){text, size});
+static void spell_text(struct spelling *out, const void *text, size_t size) {
+    blm_canonicalize_text(&out->form, after_dot(out), (struct blm_text){text, size});
 }
 
 void blm_review_targets(const bloomline_blocklist *list, const struct blm_target *targets,
@@ -125,15 +125,14 @@ void blm_review_targets(const bloomline_blocklist *list, const struct blm_target
     }
 }
 
-bool blm_review_texts(const bloomline_blocklist *list, const void *const *texts,
+void blm_review_texts(const bloomline_blocklist *list, const void *const *texts,
                       const size_t *sizes, struct blm_hit *hits, size_t count) {
     struct spelling spelling;
     for (struct blm_hit *hit = hits; hit < hits + count; hit++) {
         if (hit->verdict != BLM_ALLOWED) continue;
-        if (!spell_text(&spelling, texts[hit->index], sizes[hit->index])) return false;
+        spell_text(&spelling, texts[hit->index], sizes[hit->index]);
         review(list, (struct blm_item){.form = &spelling.form}, hit);
     }
-    return true;
 }
 
 /* ---- Every list that blocks an item ---- */
@@ -152,23 +151,23 @@ static bool note_list(void *context, struct blm_holder holder) {
 }
 
 /* Not inlined, so that its arrays are not on the stack during the check. */
-__attribute__((noinline)) static bloomline_status poll_lists(const bloomline_blocklist *list,
-                                                             struct blm_text text, size_t deciding,
-                                                             size_t *lists, size_t room,
-                                                             size_t *count) {
+__attribute__((noinline)) static size_t poll_lists(const bloomline_blocklist *list,
+                                                   struct blm_text text, size_t deciding,
+                                                   size_t *lists, size_t room) {
     struct spelling spelling;
-    if (!spell_text(&spelling, text.at, text.size)) return BLOOMLINE_ERROR_MEMORY;
+    spell_text(&spelling, text.at, text.size);
     struct poll poll;
     poll.list = list;
     poll.item = (struct blm_item){.form = &spelling.form};
     blm_bitmap_clear(poll.blocking, list->list_count);
     if (deciding != SIZE_MAX) blm_set_bit_if(poll.blocking, deciding, true);
     blm_each_match(list, &poll.item, note_list, &poll);
+    size_t count = 0;
     BLM_FOR_EACH_BIT(index, poll.blocking, list->list_count) {
-        if (*count < room) lists[*count] = index;
-        ++*count;
+        if (count < room) lists[count] = index;
+        count++;
     }
-    return BLOOMLINE_OK;
+    return count;
 }
 
 bloomline_status bloomline_blocklist_lists_of(const bloomline_blocklist *blocklist,
@@ -181,6 +180,7 @@ bloomline_status bloomline_blocklist_lists_of(const bloomline_blocklist *blockli
     const bloomline_status status =
         bloomline_blocklist_check_texts(blocklist, &text, &size, 1, &listed, &entry);
     if (status != BLOOMLINE_OK || !listed) return status;
-    return poll_lists(blocklist, (struct blm_text){text, size},
-                      bloomline_blocklist_entry_list_index(blocklist, entry), lists, room, count);
+    *count = poll_lists(blocklist, (struct blm_text){text, size},
+                        bloomline_blocklist_entry_list_index(blocklist, entry), lists, room);
+    return BLOOMLINE_OK;
 }

@@ -56,7 +56,7 @@ static void gather(struct batch *batch, size_t slot, const struct blm_records *t
     batch->sizes[slot] = text.size;
 }
 
-static bool count_table(const struct census *census, enum blm_table_kind kind,
+static void count_table(const struct census *census, enum blm_table_kind kind,
                         struct batch *batch) {
     const struct blm_vector *array = &census->builder->arrays[BLM_RECORD_ARRAYS + kind];
     const struct blm_records table = {census->builder, kind, array->data,
@@ -74,10 +74,8 @@ static bool count_table(const struct census *census, enum blm_table_kind kind,
             count = blm_lookup_ipv6(census->list, batch->ipv6, count, batch->hits);
         else
             count = blm_lookup_texts(census->list, batch->texts, batch->sizes, count, batch->hits);
-        if (count == SIZE_MAX) return false;
         for (size_t i = 0; i < count; i++) count_cleared(census, batch->hits[i].entry);
     }
-    return true;
 }
 
 static bloomline_entry_id decide_end(const struct census *census, enum blm_family family,
@@ -134,8 +132,8 @@ static bloomline_status count_hole(void *context, const bloomline_entry *entry) 
         const size_t at = 2 * (size_t)(uint32_t)entry->id;
         item = (struct blm_item){NULL, {blm_bound_load(bounds, at, family), family}, true};
         search.last = blm_bound_load(bounds, at + 1, family);
-    } else if (!blm_canonicalize_text(&form, room + 1, blm_text_of(entry->text))) {
-        return BLOOMLINE_ERROR_MEMORY;
+    } else {
+        blm_canonicalize_text(&form, room + 1, blm_text_of(entry->text));
     }
     blm_each_match(census->list, &item, find_wider, &search);
     census->holes[index] += search.found;
@@ -157,11 +155,9 @@ bloomline_status bloomline_blocklist_count_cleared(const bloomline_blocklist_bui
     if (!any_shares) return BLOOMLINE_OK;
     struct census census = {builder, blocklist, cleared, holes};
     struct batch *batch = malloc(sizeof *batch);
-    bool is_counted = batch;
-    for (unsigned kind = 0; kind < BLM_TABLES && is_counted; kind++)
-        is_counted = count_table(&census, kind, batch);
+    if (!batch) return BLOOMLINE_ERROR_MEMORY;
+    for (unsigned kind = 0; kind < BLM_TABLES; kind++) count_table(&census, kind, batch);
     free(batch);
-    if (!is_counted) return BLOOMLINE_ERROR_MEMORY;
     for (unsigned family = 0; family < BLM_FAMILIES; family++) count_ranges(&census, family);
     return bloomline_blocklist_each_entry(blocklist, count_hole, &census);
 }

@@ -1,147 +1,10 @@
-/* Adds a whole list to a builder, or none of it: cuts it into lines, and judges the outcome. */
+/* Adds a whole list to a builder, or none of it, and judges the outcome. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "net/blocklist/read/reading.h"
-#include "support/encoding.h"
 #include "support/sized_struct.h"
-
-enum { READ_SIZE = 1 << 16 };
-
-struct lines {
-    struct blm_reading *reading;
-    struct blm_forms *forms;
-    struct blm_columns *columns; /* or NULL */
-    bool takes_shortcut;         /* a line that is only an address is that entry */
-    bool after_cr;               /* the last line ended in CR, which an LF may complete */
-};
-
-static struct blm_text without_bom(struct blm_text text) {
-    return blm_from(text, blm_bom_size(text.at, text.size));
-}
-
-/* Why the file that starts so is no list, or NULL. */
-static const char *foreign_format(struct blm_text start) {
-    if (blm_starts_with(start, "\x1F\x8B") || blm_starts_with(start, "PK\x03\x04") ||
-        blm_starts_with(start, "\x28\xB5\x2F\xFD") || blm_starts_with(start, "\xFD\x37zXZ") ||
-        (blm_starts_with(start, "BZh") && blm_starts_with(blm_from(start, 4), "1AY&SY")))
-        return "this is compressed or a workbook; unpack it, or save it as CSV";
-    if (blm_starts_with(start, BLM_BLOCKLIST_MAGIC) && blm_has(start, '\0'))
-        return "this is a compiled blocklist, not a list";
-    if (start.size && blm_find_utf16(start.at, start.size, true) == 0) return BLM_UTF16_ADVICE;
-    if (blm_has(blm_head(start, 64), '\0'))
-        return "this is UTF-16 or binary; save it as UTF-8 text";
-    start = blm_trim(without_bom(start));
-    if (blm_starts_with(start, "<!doctype html") || blm_starts_with(start, "<html"))
-        return "this is a web page, not a list";
-    return NULL;
-}
-
-/* "first_seen,ip,port", as against a title or a server's "try again later". */
-static bool is_header(struct blm_text line) {
-    if (blm_has_any(line, ".:/") ||
-        !blm_has_word_in(line, "ip ipv ipaddress dstip srcip address addr url domain host hostname "
-                               "indicator ioc cidr network prefix"))
-        return false;
-    return blm_count_of(line, ' ') <= blm_count_of(line, ',') + blm_count_of(line, ';') +
-                                          blm_count_of(line, '\t') + 2 * blm_count_of(line, '|');
-}
-
-static void read_line(struct lines *lines, struct blm_text line) {
-    struct blm_reading *reading = lines->reading;
-    reading->line++;
-    uint32_t address;
-    if (lines->takes_shortcut && blm_parse_dotted(line, &address)) {
-        reading->sense = (struct blm_sense){.form = "addresses"};
-        blm_take_ipv4(reading, address, line);
-        return;
-    }
-    if (line.size > BLM_MAX_LINE) {
-        blm_refuse(reading, BLOOMLINE_ERROR_LIMIT, "the line is longer than 1 MiB");
-        return;
-    }
-    line = without_bom(line);
-    const struct blm_text trimmed = blm_trim(line);
-    const bool is_first_to_skip = !reading->skip_count && !reading->entry_count;
-    reading->has_text |= trimmed.size > 0;
-    if (lines->columns)
-        blm_columns_read_line(lines->columns, line);
-    else
-        blm_forms_read_line(lines->forms, line);
-    if (is_first_to_skip && reading->skip_count) reading->skipped_header = is_header(trimmed);
-    lines->takes_shortcut = !lines->columns && !blm_forms_are_open(lines->forms);
-}
-
-/* Reads the lines that end within the text, and returns what is left. */
-static struct blm_text read_whole_lines(struct lines *lines, struct blm_text text) {
-    size_t start = 0, lf = blm_find(text, '\n'), cr = blm_find(text, '\r');
-    while (lines->reading->status == BLOOMLINE_OK) {
-        if (lf < start) lf = start + blm_find(blm_from(text, start), '\n');
-        if (cr < start) cr = start + blm_find(blm_from(text, start), '\r');
-        const size_t end = blm_min(lf, cr);
-        if (end == text.size) break;
-        if (!(lines->after_cr && lf == start))
-            read_line(lines, (struct blm_text){text.at + start, end - start});
-        lines->after_cr = end == cr;
-        start = end + 1;
-    }
-    return blm_from(text, start);
-}
-
-/* Returns whether the stream may have more. */
-static bool read_more(struct blm_reading *reading, FILE *stream, struct blm_vector *buffer) {
-    char *room = blm_vector_extend(buffer, READ_SIZE);
-    if (!blm_allocated(reading, room)) return false;
-    const size_t got = fread(room, 1, READ_SIZE, stream);
-    buffer->size -= READ_SIZE - got;
-    if (ferror(stream)) reading->status = BLOOMLINE_ERROR_IO;
-    return got == READ_SIZE && reading->status == BLOOMLINE_OK;
-}
-
-/* Between reads, the buffer holds the start of a line. */
-static void read_lines(struct lines *lines, FILE *stream, struct blm_vector *buffer,
-                       bool has_more) {
-    struct blm_reading *reading = lines->reading;
-    for (; reading->status == BLOOMLINE_OK; has_more = read_more(reading, stream, buffer)) {
-        const struct blm_text text = blm_text_in(buffer);
-        const size_t utf16 = blm_find_utf16(text.at, text.size, false);
-        const struct blm_text rest = read_whole_lines(lines, blm_head(text, utf16));
-        if (utf16 < text.size) {
-            reading->line++;
-            blm_refuse(reading, BLOOMLINE_ERROR_INPUT, BLM_UTF16_ADVICE);
-        }
-        if (!has_more || rest.size > BLM_MAX_LINE) {
-            if (rest.size && reading->status == BLOOMLINE_OK) read_line(lines, rest);
-            return;
-        }
-        memmove(buffer->data, rest.at, rest.size);
-        buffer->size = rest.size;
-    }
-}
-
-static void read_as_lines(struct blm_reading *reading, FILE *stream, struct blm_vector *buffer,
-                          bool has_more) {
-    struct lines lines = {.reading = reading, .forms = blm_forms_start(reading)};
-    if (!blm_allocated(reading, lines.forms)) return;
-    if (reading->options.column_count) {
-        lines.columns = blm_columns_start(reading, lines.forms);
-        blm_allocated(reading, lines.columns);
-    }
-    read_lines(&lines, stream, buffer, has_more);
-    blm_forms_finish(lines.forms);
-    if (lines.columns) blm_columns_finish(lines.columns);
-}
-
-static void read_as_document(struct blm_reading *reading, FILE *stream, struct blm_vector *buffer,
-                             bool has_more) {
-    while (has_more && buffer->size <= BLM_MAX_JSON_DOCUMENT)
-        has_more = read_more(reading, stream, buffer);
-    if (buffer->size > BLM_MAX_JSON_DOCUMENT)
-        blm_refuse(reading, BLOOMLINE_ERROR_LIMIT,
-                   "a JSON document is at most 256 MiB; convert it to JSON lines");
-    reading->has_text = true;
-    blm_read_json_document(reading, without_bom(blm_text_in(buffer)));
-}
 
 static void judge(struct blm_reading *reading) {
     const uint64_t flags = reading->options.flags;
@@ -168,26 +31,23 @@ static void judge(struct blm_reading *reading) {
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "entries were skipped, and reading is strict");
 }
 
-static void read_stream(struct blm_reading *reading, void *stream) {
-    struct blm_vector buffer = {0};
-    const bool has_more = read_more(reading, stream, &buffer);
-    const char *foreign = foreign_format(blm_text_in(&buffer));
-    if (foreign)
-        blm_refuse(reading, BLOOMLINE_ERROR_INPUT, foreign);
-    else if (blm_starts_json_document(without_bom(blm_text_in(&buffer))))
-        read_as_document(reading, stream, &buffer, has_more);
-    else
-        read_as_lines(reading, stream, &buffer, has_more);
-    free(buffer.data);
-}
-
-static bool read_options(bloomline_list_options *ours, const bloomline_list_options *theirs) {
-    const uint64_t known = BLOOMLINE_LIST_ALLOW | BLOOMLINE_LIST_STRICT |
-                           BLOOMLINE_LIST_MAY_BE_EMPTY | BLOOMLINE_LIST_SUBDOMAINS |
-                           BLOOMLINE_LIST_SHARE_EXCEPTIONS;
-    if (!blm_struct_read(ours, sizeof *ours, theirs) || (ours->flags & ~known)) return false;
-    for (size_t i = 0; i < ours->column_count; i++)
+static bool read_options(struct blm_reading *reading, const bloomline_list_options *theirs) {
+    bloomline_list_options *ours = &reading->options;
+    const uint64_t known = 2 * BLOOMLINE_LIST_NO_QUOTES - 1;
+    if (!blm_struct_read(ours, sizeof *ours, theirs) || (ours->flags & ~known) ||
+        ours->column_count > BLM_MOST_COLUMNS || blm_is_one_of(ours->delimiter, "\"\r\n"))
+        return false;
+    struct blm_choice *choice = &reading->choice;
+    *choice = (struct blm_choice){.count = ours->column_count,
+                                  .together = ours->flags & BLOOMLINE_LIST_ALL_COLUMNS,
+                                  .delimiter = ours->delimiter,
+                                  .has_header = ours->flags & BLOOMLINE_LIST_HEADER};
+    if (ours->flags & BLOOMLINE_LIST_QUOTES) choice->quoting = BLM_QUOTES_ALWAYS;
+    if (ours->flags & BLOOMLINE_LIST_NO_QUOTES) choice->quoting = BLM_QUOTES_NEVER;
+    for (size_t i = 0; i < choice->count; i++) {
         if (!ours->columns || !ours->columns[i] || !ours->columns[i][0]) return false;
+        choice->names[i] = ours->columns[i];
+    }
     return true;
 }
 
@@ -212,7 +72,7 @@ bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *
                               void (*read)(struct blm_reading *reading, void *source),
                               void *source) {
     struct blm_reading reading = {.builder = builder, .name = name};
-    if (!builder || !name || !source || !read_options(&reading.options, options))
+    if (!builder || !name || !source || !read_options(&reading, options))
         return BLOOMLINE_ERROR_ARGUMENT;
     const bloomline_blocklist_builder before = *builder;
     reading.list_origin = (uint16_t)builder->list_count;
@@ -228,6 +88,7 @@ bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *
     judge(&reading);
     if (reading.status == BLOOMLINE_OK) record_list(&reading);
     free(reading.refanged.data);
+    free(reading.unescaped.data);
     free(reading.ranked.data);
     free(reading.sets.data);
 
@@ -239,37 +100,40 @@ bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *
         for (size_t i = 0; i < BLM_ARRAYS; i++) builder->arrays[i].size = before.arrays[i].size;
         builder->rules_seen = before.rules_seen;
     }
+    if (reading.status == BLOOMLINE_ERROR_IO) errno = reading.cause;
     return reading.status;
+}
+
+static bloomline_status add_and_close(bloomline_blocklist_builder *builder, const char *name,
+                                      struct blm_source *source,
+                                      const bloomline_list_options *options) {
+    if (!source) return BLOOMLINE_ERROR_MEMORY;
+    const bloomline_status status = blm_add_list(builder, name, options, blm_read_list, source);
+    const int cause = errno;
+    blm_close_source(source);
+    errno = cause;
+    return status;
 }
 
 bloomline_status bloomline_blocklist_add_stream(bloomline_blocklist_builder *builder,
                                                 const char *name, FILE *stream,
                                                 const bloomline_list_options *options) {
-    return blm_add_list(builder, name, options, read_stream, stream);
-}
-
-static bloomline_status add_and_close(bloomline_blocklist_builder *builder, const char *name,
-                                      FILE *stream, const bloomline_list_options *options) {
-    if (!stream) return errno == ENOMEM ? BLOOMLINE_ERROR_MEMORY : BLOOMLINE_ERROR_IO;
-    const bloomline_status status = bloomline_blocklist_add_stream(builder, name, stream, options);
-    const int cause = errno;
-    fclose(stream);
-    errno = cause;
-    return status;
+    if (!stream) return BLOOMLINE_ERROR_ARGUMENT;
+    return add_and_close(builder, name, blm_source_of_stream(stream), options);
 }
 
 bloomline_status bloomline_blocklist_add_file(bloomline_blocklist_builder *builder,
                                               const char *path,
                                               const bloomline_list_options *options) {
     if (!path) return BLOOMLINE_ERROR_ARGUMENT;
-    return add_and_close(builder, path, fopen(path, "rbe"), options);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return BLOOMLINE_ERROR_IO;
+    return add_and_close(builder, path, blm_source_of_descriptor(descriptor), options);
 }
 
 bloomline_status bloomline_blocklist_add_text(bloomline_blocklist_builder *builder,
                                               const char *name, const void *text, size_t size,
                                               const bloomline_list_options *options) {
     if (!text && size) return BLOOMLINE_ERROR_ARGUMENT;
-    /* Not every libc opens an empty buffer. */
-    FILE *stream = size ? fmemopen((void *)text, size, "rb") : fmemopen((void *)"\n", 1, "rb");
-    return add_and_close(builder, name, stream, options);
+    return add_and_close(builder, name, blm_source_of_memory(text ? text : "", size), options);
 }

@@ -1,6 +1,5 @@
 /* Names and URLs as entries: what makes one valid, and its keys. */
-#include <errno.h>
-#include <jansson.h>
+#include <unistr.h>
 
 #include "net/blocklist/canonical.h"
 #include "net/blocklist/read/reading.h"
@@ -94,21 +93,8 @@ blm_objection blm_take_name(struct blm_reading *reading, struct blm_text name,
     return take_form(reading, &form, reach);
 }
 
-/* Jansson makes strings of UTF-8 alone. */
-static bool is_utf8(struct blm_reading *reading, struct blm_text text) {
-    size_t ascii = 0;
-    while (ascii < text.size && (unsigned char)text.at[ascii] < 0x80) ascii++;
-    if (ascii == text.size) return true;
-    errno = 0;
-    json_t *string = json_stringn(text.at, text.size);
-    const bool is_valid = string;
-    blm_allocated(reading, is_valid || errno != ENOMEM);
-    json_decref(string);
-    return is_valid;
-}
-
 blm_objection blm_take_url(struct blm_reading *reading, struct blm_text url) {
-    if (!is_utf8(reading, url)) return "a URL that is not UTF-8";
+    if (u8_check((const uint8_t *)url.at, url.size)) return "a URL that is not UTF-8";
     char room[KEY_ROOM];
     struct blm_canonical form;
     canonicalize(&form, room, url);

@@ -8,9 +8,9 @@ const char *const blm_passed_over[] = {
     [BLM_NOT_TO_BLOCK] = "an indicator that is withdrawn, or not meant for blocking"};
 
 static void notify(const struct blm_reading *reading, bloomline_notice_kind kind,
-                   const char *reason, struct blm_text text) {
-    const bloomline_notice notice = {kind,   reading->name, reading->line,
-                                     reason, text.at,       text.size};
+                   const char *reason, struct blm_text text, const char *advice) {
+    const bloomline_notice notice = {kind,    reading->name, reading->line, reason,
+                                     text.at, text.size,     advice};
     if (reading->options.notify && reading->status == BLOOMLINE_OK)
         reading->options.notify(reading->options.context, &notice);
 }
@@ -19,7 +19,7 @@ void blm_skip(struct blm_reading *reading, const char *reason, struct blm_text t
     reading->skip_count++;
     for (size_t i = 0; i < BLM_PASSED_OVER_KINDS; i++)
         reading->passed_count += reason == blm_passed_over[i];
-    notify(reading, BLOOMLINE_NOTICE_SKIP, reason, text);
+    notify(reading, BLOOMLINE_NOTICE_SKIP, reason, text, NULL);
 }
 
 void blm_warn(struct blm_reading *reading, enum blm_warning warning, struct blm_text text) {
@@ -42,15 +42,31 @@ void blm_warn(struct blm_reading *reading, enum blm_warning warning, struct blm_
         [BLM_WARN_ZONE_NAME] =
             "no $ORIGIN names the zone, so this is taken off the end of its absolute names",
         [BLM_WARN_ROWS_AS_URLS] = "most URLs hold a delimiter; if this is CSV, choose its column",
+        [BLM_WARN_COMMENT_AS_ROW] = "rows that start with # and no space are read as rows",
         [BLM_WARN_ROW_AS_COMMENT] = "rows that start with #, ; or ! are read as comments"};
     if (reading->warnings_given >> warning & 1) return;
     reading->warnings_given |= 1U << warning;
-    notify(reading, BLOOMLINE_NOTICE_WARNING, reasons[warning], text);
+    notify(reading, BLOOMLINE_NOTICE_WARNING, reasons[warning], text, NULL);
 }
 
-void blm_refuse(struct blm_reading *reading, bloomline_status status, const char *reason) {
-    notify(reading, BLOOMLINE_NOTICE_ERROR, reason, blm_text_of(""));
+void blm_refuse_with(struct blm_reading *reading, bloomline_status status, const char *reason,
+                     const char *advice) {
+    notify(reading, BLOOMLINE_NOTICE_ERROR, reason, blm_text_of(""), advice);
     if (reading->status == BLOOMLINE_OK) reading->status = status;
+}
+
+/* "first_seen,ip,port", as against a title or a server's "try again later". */
+static bool is_header(struct blm_text line) {
+    if (blm_has_any(line, ".:/") ||
+        !blm_has_word_in(line, "ip ipv ipaddress dstip srcip address addr url domain host hostname "
+                               "indicator ioc cidr network prefix"))
+        return false;
+    return blm_count_of(line, ' ') <= blm_count_of(line, ',') + blm_count_of(line, ';') +
+                                          blm_count_of(line, '\t') + 2 * blm_count_of(line, '|');
+}
+
+void blm_note_first_line(struct blm_reading *reading, struct blm_text line) {
+    reading->skipped_header = reading->skip_count && is_header(line);
 }
 
 void blm_note_form(struct blm_reading *reading) {

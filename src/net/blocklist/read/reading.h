@@ -1,11 +1,12 @@
-/* Reading one list. Text flows from list.c (lines) to json.c, columns.c (CSV) or forms/ (the forms
- * of a line), then to entries.c (the forms of one entry), then to addresses.c and names.c, which
- * fill the builder. Calls go only that way. */
+/* Reading one list. Text flows from layout.c to json.c and documents/, to columns.c (tables) or to
+ * forms/ (the forms of a line), then to entries.c (the forms of one entry), then to addresses.c and
+ * names.c, which fill the builder. Calls go only that way. */
 #ifndef BLM_BLOCKLIST_READING_H
 #define BLM_BLOCKLIST_READING_H
 
 #include "net/blocklist/build/builder.h"
 #include "net/blocklist/read/words.h"
+#include "text/table.h"
 
 enum { BLM_MAX_LINE = 1 << 20, BLM_MAX_NAME = 253 };
 
@@ -20,6 +21,7 @@ enum blm_warning {
     BLM_WARN_MOSTLY_SKIPPED,
     BLM_WARN_ROWS_AS_URLS,
     BLM_WARN_ROW_AS_COMMENT,
+    BLM_WARN_COMMENT_AS_ROW,
     BLM_WARN_CSV_TAIL,
     BLM_WARN_ADDRESS_TABLE,
     BLM_WARN_HOSTS_ADDRESSES,
@@ -51,9 +53,11 @@ struct blm_reading {
     bloomline_blocklist_builder *builder;
     const char *name;
     bloomline_list_options options;
+    struct blm_choice choice;
     uint16_t list_origin;
     struct blm_sense sense;
     bloomline_status status; /* the first failure, which ends the reading */
+    int cause;               /* errno, for BLOOMLINE_ERROR_IO */
     uint64_t line;
     uint64_t entry_count, skip_count;
     uint64_t passed_count; /* the skips that were understood */
@@ -70,7 +74,7 @@ struct blm_reading {
     bool skipped_header; /* the first thing skipped was the names of columns */
     const char *last_form;
     char forms[BLM_FORMS_TEXT_SIZE];
-    struct blm_vector refanged;
+    struct blm_vector refanged, unescaped;
     struct blm_vector ranked; /* see precedence.c */
     struct blm_vector sets;
 };
@@ -99,12 +103,21 @@ BLM_INLINE struct blm_text blm_text_in(const struct blm_vector *vector) {
     return (struct blm_text){vector->size ? vector->data : "", vector->size};
 }
 
+/* Room to undo escapes in, until the next call; NULL after a failure. */
+BLM_INLINE char *blm_room(struct blm_reading *reading, size_t size) {
+    reading->unescaped.size = 0;
+    char *room = blm_vector_extend(&reading->unescaped, size);
+    blm_allocated(reading, room);
+    return room;
+}
+
 /* Why a text was not taken, or NULL if it was. */
 typedef const char *blm_objection;
 
 #define BLM_LOOKS_LIKE_CSV "looks like CSV, but no column of it is chosen"
 #define BLM_ADBLOCK_PATTERN "a wildcard or an Adblock pattern, not a whole name"
 #define BLM_ADBLOCK_COSMETIC "an Adblock rule that hides elements"
+#define BLM_ANY_NAME_WITH "a rule for every name that holds a word"
 #define BLM_NAME_TOO_LONG "a name of over 253 bytes"
 #define BLM_NOT_AN_ADDRESS "not a valid address, prefix or range"
 
@@ -116,6 +129,11 @@ bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *
                               void (*read)(struct blm_reading *reading, void *source),
                               void *source);
 
+/* ---- layout.c ---- */
+
+/* Takes a struct blm_source, and leaves it open. */
+void blm_read_list(struct blm_reading *reading, void *source);
+
 /* ---- notices.c ---- */
 
 /* Objections to what is well understood. A list of nothing else is empty today, and not faulty. */
@@ -126,7 +144,20 @@ void blm_skip(struct blm_reading *reading, const char *reason, struct blm_text t
 void blm_warn(struct blm_reading *reading, enum blm_warning warning, struct blm_text text);
 
 /* Fails the reading, with a notice. */
-void blm_refuse(struct blm_reading *reading, bloomline_status status, const char *reason);
+void blm_refuse_with(struct blm_reading *reading, bloomline_status status, const char *reason,
+                     const char *advice);
+
+BLM_INLINE void blm_refuse(struct blm_reading *reading, bloomline_status status,
+                           const char *reason) {
+    blm_refuse_with(reading, status, reason, NULL);
+}
+
+BLM_INLINE bool blm_is_untouched(const struct blm_reading *reading) {
+    return !reading->skip_count && !reading->entry_count;
+}
+
+/* After reading a line before which the list was untouched. */
+void blm_note_first_line(struct blm_reading *reading, struct blm_text line);
 
 /* Adds the name of the present form to those read. */
 void blm_note_form(struct blm_reading *reading);
@@ -262,32 +293,33 @@ struct blm_forms *blm_forms_start(struct blm_reading *reading);
 /* A line of a plain list. */
 void blm_forms_read_line(struct blm_forms *forms, struct blm_text text);
 
-/* Whether the last line left a statement open, so that the next must be read as a line too. */
-bool blm_forms_are_open(const struct blm_forms *forms);
-
 /* Takes what was held back, and frees the reader. */
 void blm_forms_finish(struct blm_forms *forms);
 
 /* ---- columns.c ---- */
 
-struct blm_columns;
+struct blm_columns {
+    struct blm_table table;
+    size_t count; /* of the chosen ones */
+    bool starts_range[BLM_MOST_COLUMNS];
+};
 
-/* NULL without memory. Lines that are no rows go to `forms`. */
-struct blm_columns *blm_columns_start(struct blm_reading *reading, struct blm_forms *forms);
-void blm_columns_read_line(struct blm_columns *columns, struct blm_text line);
-
-/* Reports what is left over, and frees the reader. */
-void blm_columns_finish(struct blm_columns *columns);
+/* For a table that was found. The header may be empty, and lies in a chunk that ends at `end`. */
+void blm_columns_start(struct blm_columns *columns, struct blm_reading *reading,
+                       struct blm_text header, const char *end);
+void blm_columns_read(const struct blm_columns *columns, struct blm_reading *reading,
+                      struct blm_text rows);
 
 /* ---- json.c ---- */
 
-enum { BLM_MAX_JSON_DOCUMENT = 256 << 20 };
+struct blm_json {
+    struct blm_reading *reading;
+    bool is_document, has_columns;
+    uint64_t line_without_column; /* not yet reported; or 0 */
+};
 
-/* Returns false if the line is an object without any of the columns. */
-bool blm_read_json_line(struct blm_reading *reading, struct blm_text line);
-
-/* Whether a list that starts so is one JSON document, and not JSON lines. */
-bool blm_starts_json_document(struct blm_text start);
-void blm_read_json_document(struct blm_reading *reading, struct blm_text text);
+void blm_json_read_line(struct blm_json *json, struct blm_text line);
+void blm_json_finish_lines(struct blm_json *json);
+void blm_json_read_document(struct blm_reading *reading, struct blm_text text);
 
 #endif

@@ -45,7 +45,7 @@ static bool read_single_entry(struct blm_forms *forms, const struct blm_line *li
                                                        : "several words, but not a hosts line";
     }
     reading->starts_like_csv |= objection && strcmp(objection, BLM_LOOKS_LIKE_CSV) == 0 &&
-                                !reading->entry_count && !reading->options.column_count;
+                                !reading->entry_count && !reading->choice.count;
     return blm_line_read(forms, line, objection);
 }
 
@@ -65,7 +65,7 @@ static bool read_comment(struct blm_forms *forms, const struct blm_line *line) {
 
 static bool refuse_json(struct blm_forms *forms, const struct blm_line *line) {
     return line->whole.at[0] == '{' &&
-           blm_line_read(forms, line, "looks like JSON, but no column of it is chosen");
+           blm_line_read(forms, line, "JSON, in a list that did not start as JSON");
 }
 
 /* A file's name or a remark may follow it. */
@@ -136,10 +136,6 @@ struct blm_forms *blm_forms_start(struct blm_reading *reading) {
     struct blm_forms *forms = calloc(1, sizeof *forms);
     if (forms) forms->reading = reading;
     return forms;
-}
-
-bool blm_forms_are_open(const struct blm_forms *forms) {
-    return forms->is_open;
 }
 
 void blm_forms_finish(struct blm_forms *forms) {

@@ -1,8 +1,6 @@
 /* The rule sets of proxies: Clash, Surge and v2ray. */
 #include "net/blocklist/read/forms/forms.h"
 
-static const char ANY_NAME_WITH[] = "a rule for every name that holds a word";
-
 static blm_objection take_typed_value(struct blm_reading *reading, struct blm_text type,
                                       struct blm_text value) {
     if (blm_is_word_in(type, "DOMAIN HOST full"))
@@ -12,7 +10,7 @@ static blm_objection take_typed_value(struct blm_reading *reading, struct blm_te
     if (blm_is_word_in(type, "DOMAIN-REGEX regexp")) return blm_take_regex(reading, value);
     if (blm_is_word_in(type, "IP-CIDR IP-CIDR6 IP6-CIDR"))
         return blm_take_only_addresses(reading, value);
-    return blm_mentions(type, "keyword") ? ANY_NAME_WITH
+    return blm_mentions(type, "keyword") ? BLM_ANY_NAME_WITH
                                          : "a rule on more than a name or an address";
 }
 
