@@ -53,6 +53,7 @@ struct line_job {
     struct columns columns; /* COLUMN_OPTIONS(&job.columns) fills it */
     /* Hashes the keys on all threads. One that is not of the type ends the run, with a message. */
     bool hashed;
+    bloomline_kind kind;
     bloomline_key_type key_type;
     uint64_t seed;
     const char *tuple_columns; /* for tuples: what the filter has recorded */

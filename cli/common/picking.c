@@ -24,8 +24,11 @@ static const char *pick_from_row(struct picking *picking, struct blm_text line) 
     if (kind == BLM_ROW_FAULTY) {
         picking->problem = row.fault;
         picking->advice = row.advice;
+    } else if (kind == BLM_ROW_DATA && table->column_count == 1 && row.values[0].size) {
+        put_field(picking, 0, row.values[0]);
+        end_key(picking, row.text);
     } else if (kind == BLM_ROW_DATA) {
-        bool has_key = table->column_count > 1 || row.values[0].size, lacks_column = false;
+        bool has_key = table->column_count > 1, lacks_column = false;
         for (size_t i = 0; i < table->column_count; i++) {
             put_field(picking, i, row.values[i]);
             has_key &= row.values[i].at != NULL;

@@ -26,6 +26,7 @@ static bool read_keys(const struct request *request, line_step *step, void *cont
     job.context = context;
     job.in_order = step;
     job.hashed = true;
+    job.kind = request->options.kind;
     job.key_type = request->options.key_type;
     job.seed = request->options.seed;
     job.tuple_columns = "";
@@ -55,7 +56,7 @@ static bool build_to_fit(bloomline_filter **filter, const struct request *reques
         size_t stored;
         const bloomline_status status = bloomline_add_parallel(
             *filter,
-            bloomline_keys_typed_hashes(hashes.data, options->key_type, options->seed, count),
+            bloomline_keys_hashes_for(options->kind, hashes.data, options->key_type, options->seed, count),
             &stored, request->job.threads);
         built = status == BLOOMLINE_OK;
         if (!built)

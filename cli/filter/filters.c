@@ -195,6 +195,7 @@ bool run_hashed_lines(struct operands files, struct line_job job, const bloomlin
     job.context = context;
     job.in_order = step;
     job.hashed = true;
+    job.kind = info.kind;
     job.key_type = info.key_type;
     job.seed = info.seed;
     job.tuple_columns = info.columns;

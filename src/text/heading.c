@@ -212,6 +212,12 @@ static bool has_same_layout(const struct shape *one, const struct shape *other) 
            memcmp(one->places, other->places, sizeof one->places) == 0;
 }
 
+static bool heads_rows(const struct sample *sample, const struct shape *line) {
+    const struct record next = record_at(sample, line->record.next);
+    return !next.text.size || next.is_comment ||
+           shape_of(sample, &next, line->table.delimiter).table.width == line->table.width;
+}
+
 static bool is_all_names(const struct shape *line) {
     return !line->is_like_data && line->filled_count == line->table.width && line->filled_count > 2;
 }
@@ -221,16 +227,19 @@ static bool is_all_names(const struct shape *line) {
 static bool replaces(const struct sample *sample, const struct shape *line,
                      const struct shape *header, size_t rows, bool has_gap) {
     if (line->filled_count < 2) return false;
+    const bool is_wider = line->table.width > header->table.width;
     if (header->record.is_comment) {
         const struct blm_text names = blm_trim(blm_from(header->record.text, 1));
         const bool repeats = names.size == line->record.text.size &&
                              memcmp(names.at, line->record.text.at, names.size) == 0;
-        if (line->table.width > header->table.width || repeats) return true;
-        return !line->is_like_data && (line->record.is_comment || !has_same_layout(line, header));
-    }
-    if (line->table.width > header->table.width ? has_gap || !rows
-                                                : has_gap && !rows && is_all_names(line))
+        if (is_wider || repeats) return true;
+        if (blm_has_any(line->record.text, ".:")) return false;
+        if (line->record.is_comment || line->table.width < header->table.width)
+            return !line->is_like_data;
+    } else if (is_wider ? (has_gap || !rows) && heads_rows(sample, line)
+                        : has_gap && !rows && is_all_names(line)) {
         return true;
+    }
     if (!line->is_like_data && !has_same_layout(line, header))
         blm_set_problem(sample->problem, BLOOMLINE_ERROR_INPUT,
                         "remove the title, or choose the column by its number",
@@ -463,7 +472,8 @@ static bool has_only_comments(const struct blm_choice *choice, struct blm_text t
 bool blm_table_read(struct blm_table *table, const struct blm_choice *choice,
                     struct blm_lines *lines, struct blm_vector *chunk,
                     struct blm_heading *heading) {
-    struct blm_problem *problem = blm_source_problem(lines->source);
+    struct blm_problem problem = {0};
+    lines->is_table = true;
     *heading = (struct blm_heading){0};
     chunk->size = 0;
     struct blm_text text;
@@ -475,13 +485,15 @@ bool blm_table_read(struct blm_table *table, const struct blm_choice *choice,
         struct sample sample = {.choice = choice,
                                 .end = text.at + text.size,
                                 .is_all = lines->ended || text.size > LARGEST_HEADING,
-                                .problem = problem};
+                                .problem = &problem};
         if (table->form ||
             (!sample.is_all && before && has_only_comments(choice, blm_from(text, before))))
             continue;
-        const bloomline_status earlier = problem->status;
         read_heading(table, heading, &sample, text.at);
-        if (problem->status != earlier) return false;
+        if (problem.status != BLOOMLINE_OK) {
+            *blm_source_problem(lines->source) = problem;
+            return false;
+        }
         if (!table->form && sample.is_all) return true;
     } while (!table->form);
     if (table->form != BLM_FORM_ROWS || lines->ended) return true;

@@ -40,7 +40,7 @@ BLM_INLINE bool is_in_word(char c) {
 static bool pass_container(const char **at, const char *end, size_t depth);
 
 /* NOLINTBEGIN(misc-no-recursion): BLM_JSON_DEEPEST bounds it */
-static inline bool pass_value(const char **at, const char *end, size_t depth) {
+BLM_INLINE bool pass_value(const char **at, const char *end, size_t depth) {
     const char *start = *at = skip_space(*at, end);
     if (start == end) return false;
     if (*start == '"') return pass_string(at, end);
@@ -169,6 +169,8 @@ struct blm_text blm_json_text(struct blm_text value, char *room) {
 enum likeness { UNLIKE, LIKE_BUT_FOR_CASE, LIKE };
 
 BLM_INLINE enum likeness compare(struct blm_text string, const char *wanted) {
+    if (string.size > 2 && string.at[1] != '\\' && blm_lower(string.at[1]) != blm_lower(*wanted))
+        return UNLIKE;
     char room[1024];
     struct blm_text text = {string.at + 1, string.size - 2};
     if (has_escapes(string) && string.size <= sizeof room) text = blm_json_text(string, room);

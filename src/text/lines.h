@@ -25,6 +25,7 @@ struct blm_lines {
     size_t chunk_size;   /* what one call reads, unless a line is longer */
     size_t longest;      /* line or row, in whole MiB */
     size_t longest_json; /* or 0; it takes the place of that if the text starts as JSON */
+    bool is_table;       /* so quotes may hold line ends; text/table.h sets it */
     bool splits_json;    /* a JSON array, or objects over several lines, become JSON lines */
 
     bool ended;         /* the last chunk has been given */

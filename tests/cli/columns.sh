@@ -22,6 +22,7 @@ test_tables_as_people_save_them_give_the_same_keys() {
         '#separator x\n#fields\tid\tuser\n#types\tint\tstring\n1\tann\n2\tbob\n' 'user\nann\nbob\n' \
         'id,user\n1,ann\n\xEF\xBB\xBFid,user\n2,bob\n' '"the\nid",user\n"1\n,x",ann\n5" disk,bob\n' \
         '{"id":{"user":"x"},"user":"ann"}\n{ "User" : "\\u0062ob", "a": ["}"] }\n{"user":null}\n' \
+        'id,user\r\r\n1,ann\r\r\n2,"bob"\r\r\n' 'User\nid,user\n1,ann\n2,bob\n' \
         'id,user\r1,ann\r"2\n",bob\r' '#fields\tid\tuser\n1\tann\n2\t-\n3\tbob\n4\t(empty)\n#close\tx\n' \
         '[{"user":"ann"},{"by":{"user":"bob"}}]' '\xEF\xBB\xBF[\r\n {\r\n "user": "ann"\r\n },\r\n {"user": "bob"}\r\n]\r\n' \
         '{\n"all": [{"user": "ann"}]\n}\n{\n"user": "bob", "n": 1\n}' '{"name":null,"user":"ann"}\n{"name":"bob"}' \

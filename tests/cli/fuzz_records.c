@@ -38,7 +38,7 @@ static uint64_t digest_of(char *path, struct columns columns, size_t chunk_size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct columns choices[] = {
         {.choice = {.names = {"k"}, .count = 1}},
-        {.choice = {.delimiter = ',', .quoting = BLM_QUOTES_ALWAYS}},
+        {.choice = {.delimiter = ',', .quoting = BLM_QUOTES_ALWAYS}, .binary = true},
         {.binary = true},
         {.choice = {.names = {"k", "2"}, .count = 2, .has_header = true}},
         {.choice = {.names = {"k", "n"}, .count = 2, .together = true}},
