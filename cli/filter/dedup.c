@@ -108,7 +108,7 @@ static bool check_state(const struct request *request, const struct dedup *dedup
     else if (!can_dedup(info->kind))
         fail_kind("the kind of a --state file");
     else
-        return check_keys(request->state, dedup->filter,
+        return check_keys(request->state, info,
                           key_width(request->columns) > 1 ? BLOOMLINE_KEY_UNTYPED
                                                           : request->options.key_type,
                           request->columns);

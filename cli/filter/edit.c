@@ -39,7 +39,7 @@ static int edit(int argc, char **argv, const struct cli_usage *usage, struct edi
     const bloomline_info info = info_of(filter);
     bool follows_clock;
     const bool changed = can_edit(path, &info, &editor) &&
-                         check_keys(path, filter, key_type, &job.columns) &&
+                         check_keys(path, &info, key_type, &job.columns) &&
                          settle_clock(&follows_clock, path, filter, clock, true) &&
                          editor.change(filter, files, &job);
     const int status = changed ? save_filter(filter, path) : EXIT_TROUBLE;

@@ -133,12 +133,11 @@ bool check_key_type(const char *path, bloomline_key_type actual, bloomline_key_t
     return false;
 }
 
-bool check_keys(const char *path, const bloomline_filter *filter, bloomline_key_type expected,
+bool check_keys(const char *path, const bloomline_info *info, bloomline_key_type expected,
                 const struct columns *columns) {
-    const bloomline_info info = info_of(filter);
-    const size_t width = key_width(columns), recorded = strlen(info.columns);
-    if (!check_key_type(path, info.key_type, expected)) return false;
-    if (info.key_type != BLOOMLINE_KEY_TUPLE) {
+    const size_t width = key_width(columns), recorded = strlen(info->columns);
+    if (!check_key_type(path, info->key_type, expected)) return false;
+    if (info->key_type != BLOOMLINE_KEY_TUPLE) {
         if (width == 1) return true;
         fail("%s: its keys are single values, not tuples; choose one with --column", path);
     } else if (recorded && recorded != width) {
@@ -146,9 +145,9 @@ bool check_keys(const char *path, const bloomline_filter *filter, bloomline_key_
              recorded);
     } else if (width == 1) {
         fail("%s: its keys are tuples; name their columns in order with --columns", path);
-    } else if (!blm_columns_take(info.columns, columns_to_record(columns))) {
+    } else if (!blm_columns_take(info->columns, columns_to_record(columns))) {
         fail("%s: its tuples hold numbers or times (%s), and --columns gives text; use Python",
-             path, info.columns);
+             path, info->columns);
     } else {
         return true;
     }

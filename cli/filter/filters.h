@@ -56,7 +56,7 @@ int save_filter(const bloomline_filter *filter, const char *path);
 bool check_key_type(const char *path, bloomline_key_type actual, bloomline_key_type expected);
 
 /* The same, and whether it takes keys of so many columns of text. */
-bool check_keys(const char *path, const bloomline_filter *filter, bloomline_key_type expected,
+bool check_keys(const char *path, const bloomline_info *info, bloomline_key_type expected,
                 const struct columns *columns);
 
 /* Finds whether the filter's window follows the system's clock, and so is ours to advance. `given`

@@ -71,8 +71,10 @@ int query_main(int argc, char **argv) {
     const struct operands operands = parse_command_line(argc, argv, &usage, table);
     const char *path = operands.items[0];
     query.filter = open_filter(path, HOLD_LONG);
+    if (!query.filter) return EXIT_TROUBLE;
+    const bloomline_info info = info_of(query.filter);
     const bool done =
-        query.filter && check_keys(path, query.filter, key_type, &job.columns) &&
+        check_keys(path, &info, key_type, &job.columns) &&
         run_query(&query, path, (struct operands){operands.items + 1, operands.count - 1}, job);
     bloomline_free(query.filter);
     return done ? selection_finish(&query.selection) : EXIT_TROUBLE;
