@@ -140,14 +140,15 @@ static void hash_keys(struct batch_maker *maker, const struct line_job *job, uin
     if (batch->count)
         maker->hashing = key_width(&job->columns) > 1
                              ? hash_tuples(maker, job, hashes)
-                             : bloomline_hash_for(job->kind, batch->keys, job->key_type, job->seed, hashes,
-                                                    batch->bitmap);
+                             : bloomline_hash_for(job->kind, batch->keys, job->key_type, job->seed,
+                                                  hashes, batch->bitmap);
     if (maker->hashing == BLOOMLINE_ERROR_KEY_TYPE)
         end_at_misfit(maker);
     else if (maker->hashing != BLOOMLINE_OK)
         batch->count = batch->keyless_count = 0;
     batch->hashes = hashes;
-    batch->keys = bloomline_keys_hashes_for(job->kind, hashes, job->key_type, job->seed, batch->count);
+    batch->keys =
+        bloomline_keys_hashes_for(job->kind, hashes, job->key_type, job->seed, batch->count);
 }
 
 bool make_batch(struct batch_maker *maker, const struct line_job *job) {

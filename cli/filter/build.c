@@ -33,6 +33,12 @@ static bool read_keys(const struct request *request, line_step *step, void *cont
     return run_lines(request->files, &job);
 }
 
+static bool fail_rate(const struct request *request, bloomline_status status) {
+    fail("a %s filter at %g: %s", bloomline_kind_name(request->options.kind), request->rate,
+         bloomline_status_text(status));
+    return false;
+}
+
 static bool build_with_capacity(bloomline_filter **filter, const struct request *request) {
     *filter =
         create_filter(request->capacity, request->rate, &request->options, &request->job.columns);
@@ -48,6 +54,10 @@ static bool collect(void *hashes, const struct line_batch *batch) {
 static bool build_to_fit(bloomline_filter **filter, const struct request *request) {
     const bloomline_options *options = &request->options;
     struct blm_vector hashes = {0};
+    /* A rate that the kind refuses should not wait for the end of the input. */
+    bloomline_sizing sizing = BLOOMLINE_SIZING_INIT;
+    const bloomline_status plan = bloomline_plan(&sizing, 1, request->rate, options);
+    if (plan != BLOOMLINE_OK) return fail_rate(request, plan);
     const bool read = read_keys(request, collect, &hashes);
     const size_t count = hashes.size / sizeof(uint64_t);
     bool built =
@@ -56,7 +66,8 @@ static bool build_to_fit(bloomline_filter **filter, const struct request *reques
         size_t stored;
         const bloomline_status status = bloomline_add_parallel(
             *filter,
-            bloomline_keys_hashes_for(options->kind, hashes.data, options->key_type, options->seed, count),
+            bloomline_keys_hashes_for(options->kind, hashes.data, options->key_type, options->seed,
+                                      count),
             &stored, request->job.threads);
         built = status == BLOOMLINE_OK;
         if (!built)
@@ -84,10 +95,7 @@ static bool build_at_once(bloomline_filter **filter, const struct request *reque
         status = bloomline_static_finish(filter, builder, request->job.threads);
     if (status == BLOOMLINE_OK)
         bloomline_set_columns(*filter, columns_to_record(&request->job.columns));
-    else
-        fail("a %s filter at %g: %s", bloomline_kind_name(request->options.kind), request->rate,
-             bloomline_status_text(status));
-    return status == BLOOMLINE_OK;
+    return status == BLOOMLINE_OK || fail_rate(request, status);
 }
 
 static bool build(bloomline_filter **filter, const struct request *request) {

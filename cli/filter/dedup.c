@@ -63,19 +63,25 @@ static void fail_kind(const char *subject) {
 
 /* Each stage that the filter grows is one more to look in for every line. A state stays small,
  * since it is saved whole. */
-static uint64_t first_stage(const struct request *request) {
+static uint64_t first_stage(const struct request *request, double rate,
+                            const bloomline_options *options) {
     enum { LEAST = 1 << 20, BYTES_A_KEY = 8, SHARE_OF_MEMORY = 8 };
     if (request->state) return LEAST;
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0) memory = blm_min(memory, limit.rlim_cur);
     const uint64_t lines = estimate_line_count(request->files);
-    return blm_max(LEAST, blm_min(lines + lines / 8, memory / SHARE_OF_MEMORY / BYTES_A_KEY));
+    uint64_t capacity = blm_min(lines + lines / 8, memory / SHARE_OF_MEMORY / BYTES_A_KEY);
+    bloomline_sizing sizing = BLOOMLINE_SIZING_INIT;
+    while (capacity > LEAST && bloomline_plan(&sizing, capacity, rate, options) != BLOOMLINE_OK)
+        capacity /= 2;
+    return blm_max(capacity, LEAST);
 }
 
 static bloomline_filter *make_filter(const void *context) {
     const struct request *request = context;
     const bool has_capacity = request->capacity != COUNT_NOT_GIVEN;
+    const double rate = request->rate > 0 ? request->rate : DEDUP_RATE;
     bloomline_options options = request->options;
     options.kind = has_capacity ? BLOOMLINE_BLOCKED : BLOOMLINE_SCALABLE;
     const char *problem = settle_kind(&options, request->kind);
@@ -86,9 +92,9 @@ static bloomline_filter *make_filter(const void *context) {
     else if (!has_capacity && !kind_has(options.kind, BLOOMLINE_KIND_GROWS, 0))
         fail_usage(&usage, "give the number of distinct lines to remember with -n");
     else
-        return create_filter(has_capacity ? request->capacity : first_stage(request),
-                             request->rate > 0 ? request->rate : DEDUP_RATE, &options,
-                             request->columns);
+        return create_filter(has_capacity ? request->capacity
+                                          : first_stage(request, rate, &options),
+                             rate, &options, request->columns);
     return NULL;
 }
 
@@ -233,7 +239,8 @@ int dedup_main(int argc, char **argv) {
         COUNT_OPTION(&dedup.selection),
         {'n', "capacity", "COUNT", "the distinct keys to remember", parse_count, &request.capacity},
         {'p', "rate", "RATE", "the false-positive rate (default: 1e-6)", parse_rate, &request.rate},
-        {0, "kind", "KIND", "blocked, classic, scalable or rotating", parse_kind, &request.kind},
+        {0, "kind", "KIND", "blocked, classic, scalable, rotating or register", parse_kind,
+         &request.kind},
         {0, "window", "DURATION", "remember a key for 1 to 2 times this (30s, 2h)", parse_duration,
          &request.options.window},
         {0, "state", "FILE", "carry on from FILE, and save to it at the end", parse_output,

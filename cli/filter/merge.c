@@ -8,8 +8,8 @@
 static const struct cli_usage usage = {
     "merge", "-o OUT [OPTIONS] FILTER...",
     "Writes a filter that holds the keys of all the filters. They must be blocked,\n"
-    "classic or counting, and built with the same -n, -p, --kind, --keys and --seed.\n"
-    "OUT may be one of them.",
+    "register, classic or counting, and built with the same -n, -p, --kind, --keys\n"
+    "and --seed. OUT may be one of them.",
     1, SIZE_MAX};
 
 static void describe_shape(char *text, size_t size, const bloomline_filter *filter) {

@@ -11,6 +11,11 @@ static const struct cli_usage usage = {
     "m bits and k probes. Fails if the rate is out of reach for the chosen kind.",
     0, 0};
 
+static const char advice[] =
+    "\nTake blocked, unless one of these matters more: speed on integers and keys of up\n"
+    "to 40 bytes, at a rate of 0.001 or more (register); size, for a fixed set\n"
+    "(static); removal (cuckoo); an unknown count (scalable); or expiry (rotating).\n";
+
 struct need {
     uint64_t capacity;
     double rate;
@@ -35,13 +40,16 @@ static void print_table(struct need need, bloomline_sizing sizing) {
     printf("%-8s %12s %8s %6s %9s\n", "kind", "bytes", "bits/key", "probes", "rate");
     for (bloomline_kind kind = need.first; kind <= need.last; kind++) {
         printf("%-8s ", bloomline_kind_name(kind));
-        if (plan_kind(&sizing, need, kind) == BLOOMLINE_OK)
+        const bloomline_status status = plan_kind(&sizing, need, kind);
+        if (status == BLOOMLINE_OK)
             printf("%12" PRIu64 " %8.2f %6" PRIu32 " %9.3g  %s\n", sizing.bytes,
                    per_key(need, 8 * sizing.bytes), sizing.probes, sizing.expected_fpr,
                    bloomline_kind_summary(kind));
         else
-            puts("out of reach");
+            puts(status == BLOOMLINE_ERROR_WASTEFUL ? "wasteful at this rate; take blocked"
+                                                    : "out of reach");
     }
+    if (need.first != need.last) fputs(advice, stdout);
 }
 
 static void put_kind(struct json_line *json, struct need need, bloomline_kind kind) {

@@ -60,7 +60,8 @@ static bool find_line_ends(struct blm_lines *lines, struct blm_text start) {
                  !blm_is_one_of(start.at[i + 1], "\r\n");
     }
     /* Python's csv module writes CR CR LF to a file that Windows has opened as text. */
-    if (lines->is_table && i >= 2 && blm_starts_with(blm_from(start, i - 2), "\r\r\n")) count = ENOUGH;
+    if (lines->is_table && i >= 2 && blm_starts_with(blm_from(start, i - 2), "\r\r\n"))
+        count = ENOUGH;
     lines->has_cr_line_ends = lines->sort == BLM_LOG ? count && !blm_has(start, '\n')
                                                      : count >= (i == start.size ? 1 : ENOUGH);
     if (lines->has_cr_line_ends || !count || lines->sort == BLM_LOG ||

@@ -236,8 +236,10 @@ static bool has_backslash_escape(const struct blm_table *table, const char *star
            memmem(value.at, value.size, "\\\"", 2);
 }
 
-__attribute__((noinline)) static enum blm_row_kind read_any_row(struct blm_row *row, const struct blm_table *table,
-                                      struct blm_text line, const char *end, char **room) {
+__attribute__((noinline)) static enum blm_row_kind read_any_row(struct blm_row *row,
+                                                                const struct blm_table *table,
+                                                                struct blm_text line,
+                                                                const char *end, char **room) {
     static const char no_quotes[] = "if quotes are ordinary characters here, give --no-quotes";
     memset(row->values, 0, table->column_count * sizeof *row->values);
     row->text = line;

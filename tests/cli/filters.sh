@@ -173,7 +173,7 @@ test_a_static_filter_depends_only_on_the_set_and_takes_no_changes() {
     expect_error "a static filter cannot add keys" bloomline add filter keys
     expect_error "a static filter cannot remove keys" bloomline remove filter keys
     expect_error "cannot merge" bloomline merge -o merged filter again
-    expect_error "--kind must be blocked, classic, scalable," bloomline dedup --kind static keys
+    expect_error "--kind must be blocked, classic, scalable, rotating or register" bloomline dedup --kind static keys
     cmp filter again
     bloomline build -o empty --kind static /dev/null
     expect_exit 1 bloomline query empty <<<"1"
@@ -185,11 +185,60 @@ test_keys_leave_a_filter_with_a_window() {
     bloomline build -o lasting -n 100 --window 1d <<<"old"
     bloomline add lasting <<<"new"
     expect_equal "$(field lasting kind) $(field lasting window)" "rotating 86400000"
+    expect_equal "$(field lasting clock)" system
     expect_equal "$(printf 'old\nnew\n' | bloomline query -c lasting)" 2
     bloomline build -o brief -n 100 --window 10ms <<<"old"
     sleep 0.05
     expect_exit 1 bloomline query brief <<<"old"
     expect_error "for the rotating kind" bloomline build -o filter --window 1h --kind cuckoo /dev/null
+}
+
+test_a_window_that_records_no_clock_is_not_changed_on_a_guess() {
+    cp "$GOLDEN/filter-v1-window.blf" filter
+    expect_error "--clock system" bloomline add filter <<<"new"
+    expect_error "--clock system" bloomline dedup --state filter <<<"new"
+    cmp filter "$GOLDEN/filter-v1-window.blf"
+    bloomline query filter <<<"old" >stdout 2>stderr || true
+    expect_text stderr "warning"
+    expect_exit 0 bloomline query --clock own filter <<<"old"
+
+    bloomline add --clock own filter <<<"new"
+    bloomline add filter <<<"newer"
+    expect_equal "$(field filter clock) $(printf 'old\nnew\n' | bloomline query -c filter)" "own 2"
+    expect_error "records the other clock" bloomline add --clock system filter /dev/null
+    cp "$GOLDEN/filter-v1-window.blf" filter
+    expect_exit 0 bloomline dedup --state filter --clock system <<<"new"
+    expect_equal "$(field filter clock)" system
+}
+
+test_the_register_kind_works_with_every_command() {
+    local type
+    seq 1000 1999 >low
+    seq 2000 2999 >high
+    for type in "--keys text" "--keys nocase" "--keys hex" "--keys int" "--columns 1,1"; do
+        read -ra words <<<"$type"
+        bloomline build -o fitted --kind register "${words[@]}" low
+        bloomline query "${words[@]}" fitted low | cmp - low
+        (($(bloomline query -c "${words[@]}" fitted high) < 40))
+        bloomline build -o one -n 2000 --kind register "${words[@]}" low
+        bloomline build -o other -n 2000 --kind register "${words[@]}" high
+        bloomline merge -o merged one other
+        bloomline add "${words[@]}" one high
+        cmp one merged
+        expect_exit 1 bloomline dedup --state one "${words[@]}" low high
+    done
+    expect_equal "$(field one kind)" register
+    expect_equal "$(printf '%s\n' a b a | bloomline dedup -n 100 -p 0.001 --kind register | xargs)" "a b"
+    expect_error "use the blocked kind" bloomline build -o filter -p 1e-4 --kind register missing
+    expect_exit 0 bloomline plan -n 1M -p 1e-4
+    expect_text stdout "register wasteful at this rate; take blocked"
+}
+
+test_dedup_misses_no_line_of_a_file_that_it_samples() {
+    seq 1 1500000 >lines
+    expect_equal "$(bloomline dedup -c -p 1e-9 <lines)" 1500000
+    tr -dc "\n1" <lines >few
+    expect_equal "$(bloomline dedup -c -p 1e-12 few)" 7
 }
 
 test_key_types_are_recorded_and_followed() {
