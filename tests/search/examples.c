@@ -187,6 +187,12 @@ EXAMPLES(other_scripts,
     {"\u201Cbad.example\u201D\u00A0192.0.2.1\u2026 \xFF" "bad.example\xFE",
      "bad.example 192.0.2.1 bad.example"},
     {"\u8BBF\u95EEb\u00FCcher.example\u548C\u00FCbad.example", "b\u00FCcher.example"},
+    {"b\u00FC\u00ADcher.example \uFEFFbad\u200B.example\u200B b\u00FCcher\u3002example\u3002",
+     "b\u00FC\u00ADcher.example bad\u200B.example b\u00FCcher\u3002example"},
+    {"bad\\uff0eexample bad%EF%BD%A1example bad\\xef\\xbd\\xa1example \uFF42ad\uFF0Eexample",
+     "bad\\uff0eexample bad%EF%BD%A1example bad\\xef\\xbd\\xa1example \uFF42ad\uFF0Eexample"},
+    {"\u5B8C\u3002bad.example\u3002\u6B21 see\u200Bbad.example www\u3002bad\u3002example",
+     "bad.example bad.example"},
     {"\u8BBF\u95EEbad.example\u548C192.0.2.1\u3002http://files.example/mal.exe\u65F6",
      "bad.example 192.0.2.1 http://files.example/mal.exe"})
 /* clang-format on */

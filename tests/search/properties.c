@@ -101,6 +101,31 @@ TEST(planted_items_get_the_verdicts_of_check) {
     }
 }
 
+TEST(every_spelling_of_a_name_gets_the_verdict_of_check) {
+    static const char *const spellings[][6] = {
+        {"b", "B", "\uFF42", "\u24D1", "\U0001D41B", "p"},
+        {"", "", "", "\u00AD", "\u200B", "\uFE0F"},
+        {"\u00FC", "\u00DC", "u\u0308", "U\u0308", "u", "\u4E2D"},
+        {"fi", "FI", "\uFB01", "f\u2060i", "f\u200Di", "fi-"},
+        {".", ".", "\u3002", "\uFF0E", "\uFF61", "\u00AD."},
+        {"de", "DE", "\uFF44\uFF45", "d\u00ADe", "\u1D48e", "dk"}};
+    bloomline_blocklist *list = compile_list("b\u00FCfi.de\nb\u4E2Dfi.de\nbufi.de\n", "", 0);
+    bloomline_searcher *searcher;
+    CHECK_OK(bloomline_searcher_create(&searcher, list));
+    size_t listed = 0;
+    for (size_t round = 0; round < 3000; round++) {
+        char name[ITEM_ROOM], line[2 * ITEM_ROOM], *end = name;
+        for (size_t i = 0; i < COUNT_OF(spellings); i++) end = stpcpy(end, ONE_OF(spellings[i]));
+        const int size = snprintf(line, sizeof line, "%80s %s from", "query", name);
+        const char *found = findings(searcher, line, (size_t)size);
+        CHECK_THAT(strcmp(found, is_listed(list, name) ? name : "") == 0, "%s: '%s'", name, found);
+        listed += *found != 0;
+    }
+    CHECK(listed > 1000);
+    bloomline_searcher_free(searcher);
+    bloomline_blocklist_free(list);
+}
+
 TEST(the_sieve_changes_nothing_in_a_jumble) {
     static const char *const scraps[] = {".",
                                          "..",
@@ -148,7 +173,11 @@ TEST(the_sieve_changes_nothing_in_a_jumble) {
                                          "(",
                                          ")",
                                          "^",
-                                         "=/a/"};
+                                         "=/a/",
+                                         "\xE3\x80\x82",
+                                         "\xC2\xAD",
+                                         "%EF%BD%A1",
+                                         "\\uff0e"};
     for (size_t round = 0; round < 12; round++) {
         bloomline_blocklist *list = random_list(0);
         struct blm_vector text = {0};

@@ -46,7 +46,6 @@ struct search {
     const bloomline_blocklist *list;
     bloomline_hit_callback *on_hit;
     void *context;
-    bloomline_status status;
     bool stopped;
     /* Of the current place, whose readings may lie in two batches. */
     enum blm_verdict verdict;
@@ -71,11 +70,6 @@ static void look_up_batch(struct search *search) {
     struct blm_hit hits[BATCH];
     const size_t hit_count =
         blm_lookup_texts(search->list, batch->texts, batch->sizes, batch->count, hits);
-    if (hit_count == SIZE_MAX) {
-        search->status = BLOOMLINE_ERROR_MEMORY;
-        search->stopped = true;
-        return;
-    }
     for (size_t i = 0, next = 0; i < batch->count; i++) {
         const bloomline_indicator *reading = &batch->readings[i];
         if (!reading->is_alternative) close_place(search);
@@ -125,7 +119,6 @@ bloomline_status bloomline_search(const bloomline_searcher *searcher, const void
     blm_read_sifted(&search->reader, searcher->sift, &searcher->sieve, &search->window);
     if (!search->stopped) look_up_batch(search);
     close_place(search);
-    const bloomline_status status = search->status;
     free(search);
-    return status;
+    return BLOOMLINE_OK;
 }

@@ -20,7 +20,7 @@ static bool is_mark(struct blm_unit unit, const char *marks) {
 /* The slash in "text/html", "../a", "[::1]/a" or "http://" starts none. */
 static bool starts_path(struct blm_text line, int32_t before, size_t after_slash) {
     if (before == ':') return blm_unit_at(line, after_slash).code != '/';
-    if (before >= 0x80) return blm_role_of(before) == BLM_SEPARATOR;
+    if (before >= 0x80) return blm_ends_token(blm_role_of(before));
     return blm_is_space((char)before) || blm_is_one_of((char)before, "\"'`=,;|^~([{>");
 }
 

@@ -1,5 +1,9 @@
 #include "net/search/read/units.h"
 
+#include <stdatomic.h>
+
+#include "net/blocklist/canonical_international.h"
+
 enum { A = BLM_BYTE_ALNUM, J = BLM_BYTE_JOINER, O = BLM_BYTE_OPENER, I = BLM_BYTE_INNER };
 
 /* clang-format off */
@@ -182,29 +186,26 @@ bool blm_skip_unit_back(struct blm_text text, size_t *at, char code) {
     return false;
 }
 
+static enum blm_role find_role(int32_t code) {
+    const enum blm_letter letter = blm_letter_of((uint32_t)code);
+    if (letter == BLM_NO_LETTER) return BLM_SEPARATOR;
+    if (letter != BLM_LETTER) return letter == BLM_LETTER_DOT ? BLM_WIDE_DOT : BLM_UNSEEN;
+    /* From Latin to the scripts of India, and from Georgian to Greek. Thai lies between. */
+    const bool has_spaces = (code >= 0xC0 && code < 0xE00) || (code >= 0x10A0 && code < 0x2000);
+    return has_spaces ? BLM_NAME_PART : BLM_LOOSE_PART;
+}
+
+/* Finding one takes as long as searching a line, so the usual ones are remembered, plus 1. */
 enum blm_role blm_role_past_ascii(int32_t code) {
-    static const struct {
-        int32_t below;
-        enum blm_role role;
-    } ranges[] = {
-        {0x00C0, BLM_SEPARATOR},  /* no-break space, guillemets */
-        {0x060C, BLM_NAME_PART},  /* Latin, Greek, Cyrillic, Hebrew */
-        {0x0620, BLM_SEPARATOR},  /* Arabic punctuation */
-        {0x0E00, BLM_NAME_PART},  /* Arabic, the scripts of India */
-        {0x10A0, BLM_LOOSE_PART}, /* Thai to Burmese */
-        {0x2000, BLM_NAME_PART},  /* Georgian, more Latin and Greek */
-        {0x2070, BLM_SEPARATOR},  /* spaces, dashes, quotes */
-        {0x3000, BLM_LOOSE_PART}, /* symbols, arrows */
-        {0x3021, BLM_SEPARATOR},  /* East Asian punctuation */
-        {0xD800, BLM_LOOSE_PART}, /* Japanese, Chinese, Korean */
-        {0xFF21, BLM_SEPARATOR},  /* surrogates, the BOM, wide punctuation */
-        {0xFFF0, BLM_LOOSE_PART}, /* wide letters */
-        {0x10000, BLM_SEPARATOR}, /* the replacement character */
-        {BLM_STRAY_BYTE, BLM_LOOSE_PART},
-    };
-    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
-        if (code < ranges[i].below) return ranges[i].role;
-    return BLM_SEPARATOR;
+    enum { REMEMBERED = 0x10000 };
+    static atomic_uchar known[REMEMBERED];
+    if (code >= REMEMBERED) return code < BLM_STRAY_BYTE ? find_role(code) : BLM_SEPARATOR;
+    unsigned char role = atomic_load_explicit(known + code, memory_order_relaxed);
+    if (!role) {
+        role = (unsigned char)(find_role(code) + 1);
+        atomic_store_explicit(known + code, role, memory_order_relaxed);
+    }
+    return (enum blm_role)(role - 1);
 }
 
 size_t blm_write_code(char *to, int32_t code) {

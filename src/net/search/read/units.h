@@ -62,11 +62,18 @@ bool blm_skip_unit_back(struct blm_text text, size_t *at, char code);
 
 enum blm_role {
     BLM_SEPARATOR,
+    /* These two end a token, but an international name goes on past them. */
+    BLM_WIDE_DOT,
+    BLM_UNSEEN, /* such as a soft hyphen */
     BLM_NAME_PART,
     /* Of a script that is written without spaces, or a symbol. It may belong to a name, or just
      * touch one. */
     BLM_LOOSE_PART
 };
+
+BLM_INLINE bool blm_ends_token(enum blm_role role) {
+    return role < BLM_NAME_PART;
+}
 
 enum blm_role blm_role_past_ascii(int32_t code);
 

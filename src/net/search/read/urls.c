@@ -97,8 +97,7 @@ static enum mark mark_of(const struct path *path, struct blm_unit unit, char fir
     if (unit.code >= 0x80) {
         const enum blm_role role = blm_role_of(unit.code);
         const bool follows_ascii = blm_byte_is(last_written, BLM_BYTE_ALNUM);
-        return role == BLM_SEPARATOR || (role == BLM_LOOSE_PART && follows_ascii) ? MAY_END
-                                                                                  : INSIDE;
+        return blm_ends_token(role) || (role == BLM_LOOSE_PART && follows_ascii) ? MAY_END : INSIDE;
     }
     if (path->is_encoded && !is_percent && unit.code == '&') return ENDS;
     if (path->is_encoded && unit.code == '+') return MAY_END;

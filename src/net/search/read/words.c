@@ -45,6 +45,11 @@ static size_t copy_plain_bytes(struct blm_text text, size_t at, struct blm_token
     return at;
 }
 
+static void append_code(struct blm_token *token, int32_t code, size_t at) {
+    const size_t size = blm_write_code(token->text + token->size, code);
+    for (size_t i = 0; i < size; i++) token->offsets[token->size++] = at;
+}
+
 /* Returns its end. */
 static size_t read_token(struct blm_reader *reader, size_t at, struct blm_token *token) {
     token->size = 0;
@@ -53,13 +58,12 @@ static size_t read_token(struct blm_reader *reader, size_t at, struct blm_token 
         at = copy_plain_bytes(reader->text, at, token);
         const struct blm_unit unit = blm_unit_at(reader->text, at);
         const enum blm_role role = blm_role_of(unit.code);
-        if (role == BLM_SEPARATOR) return at;
+        if (blm_ends_token(role)) return at;
         if (unit.code == '.' && token->size && token->text[token->size - 1] == '.') return at;
         if (token->size + 4 > BLM_TOKEN_ROOM) make_room(reader, token);
         token->has_dot |= unit.code == '.';
         token->has_loose_parts |= role == BLM_LOOSE_PART;
-        const size_t size = blm_write_code(token->text + token->size, unit.code);
-        for (size_t i = 0; i < size; i++) token->offsets[token->size++] = at;
+        append_code(token, unit.code, at);
         at += unit.size;
     }
 }
@@ -81,6 +85,7 @@ struct word {
     bool in_chain;
     size_t lead;            /* for a token that starts here */
     size_t after_file_name; /* the place after the last "a.b:" */
+    size_t joined_end;      /* of the last name that went on past its first token */
 };
 
 static bool try_ipv6(struct blm_reader *reader, struct word *word, size_t start) {
@@ -88,6 +93,27 @@ static bool try_ipv6(struct blm_reader *reader, struct word *word, size_t start)
     word->in_chain = true;
     if (end) word->at = end;
     return end;
+}
+
+/* Adds the tokens that wide dots and unseen characters join to this one, and takes the whole. Each
+ * is also taken alone, since a wide dot ends a sentence too. Returns where it stopped. */
+static size_t take_joined(struct blm_reader *reader, struct blm_token *token, size_t at) {
+    const size_t first_size = token->size;
+    size_t size = first_size; /* without the joiners at its end */
+    size_t end = at;
+    for (struct blm_unit unit; token->size + 4 <= BLM_TOKEN_ROOM; at += unit.size) {
+        unit = blm_unit_at(reader->text, at);
+        const enum blm_role role = blm_role_of(unit.code);
+        const int32_t code = role == BLM_WIDE_DOT ? '.' : unit.code;
+        if (role == BLM_SEPARATOR || (code == '.' && token->text[token->size - 1] == '.')) break;
+        append_code(token, code, at);
+        if (blm_ends_token(role) || code == '.') continue;
+        size = token->size;
+        end = at + unit.size;
+    }
+    token->offsets[token->size = size] = end;
+    if (size > first_size) blm_take_whole_token(reader, token);
+    return at;
 }
 
 static void step_over_token(struct blm_reader *reader, struct word *word) {
@@ -104,6 +130,9 @@ static void step_over_token(struct blm_reader *reader, struct word *word) {
         return;
     if (token.has_dot && after_colon > end) word->after_file_name = after_colon;
     blm_take_token(reader, &token);
+    const enum blm_role next = blm_role_of(blm_unit_at(reader->text, end).code);
+    if ((next == BLM_WIDE_DOT || next == BLM_UNSEEN) && end >= word->joined_end)
+        word->joined_end = take_joined(reader, &token, end);
 }
 
 /* In "C:\temp\new.example" no "\n" was meant. */
@@ -139,7 +168,7 @@ void blm_read_word(struct blm_reader *reader, size_t at) {
     while (word.at < text.size && blm_byte_is(text.at[word.at], BLM_BYTE_WORD) &&
            !reader->stopped) {
         const struct blm_unit unit = blm_unit_at(text, word.at);
-        if (blm_role_of(unit.code) == BLM_SEPARATOR)
+        if (blm_ends_token(blm_role_of(unit.code)))
             step_over_separator(reader, &word, unit);
         else
             step_over_token(reader, &word);

@@ -98,6 +98,10 @@ BLM_INLINE void find_marks(struct group *group, size_t block) {
      */
     const lanes escapes = ((percents << 1 | backslashes << 2 | after_slashes) & digits) |
                           (slashes << 1 & backslashes);
+    /* Those of a wide dot may have no digit there: %EF%BD%A1, \xef\xbd\xa1, \uff0e. */
+    const lanes wide_dots =
+        (percents << 3 & percents) |
+        (backslashes << 4 & labels << 3 & labels << 2 & labels << 1 & (digits | backslashes));
     /* One class, from # to ), serves for XML's &#46; and for the (3) before a counted label. */
     const lanes signed_numbers = (signs << 2 & signs << 1 & labels) |
                                  ((signs << 2 | (signs << 3 & digits << 2)) & digits << 1 & signs);
@@ -105,7 +109,8 @@ BLM_INLINE void find_marks(struct group *group, size_t block) {
     /* A mark is carried over one edge only, so a token that fills a block goes to the reader. */
     const lanes is_filled = (names + 1) >> BLM_BLOCK;
     store_lanes(&group->odd[block],
-                (chained | escapes | signed_numbers | doubles) >> BLM_HISTORY | is_filled);
+                (chained | escapes | wide_dots | signed_numbers | doubles) >> BLM_HISTORY |
+                    is_filled);
 }
 
 /* The first byte after each token that holds a mark. A mark outside any token stands for itself. */

@@ -1,6 +1,7 @@
 #include "net/search/sift/sieve.h"
 
 #include "net/blocklist/compiled.h"
+#include "support/bitmap.h"
 
 /* A name that passes by mistake costs about as much as twenty that do not. */
 static const double SIEVE_FPR = 0.003;
@@ -71,10 +72,20 @@ bloomline_status blm_sieve_start(struct blm_sieve *sieve, const bloomline_blockl
     return status;
 }
 
+/* A name with these has no ASCII dot. They are too rare for a class of their own in the vectors. */
+static void keep_wide_dots(struct blm_window *window, struct blm_text text, size_t start) {
+    const struct blm_text part = blm_head(blm_from(text, start), BLM_WINDOW);
+    for (const char *lead = "\xE3\xEF"; *lead; lead++)
+        for (size_t at = 0; (at += blm_find(blm_from(part, at), *lead)) < part.size; at++)
+            blm_set_bit_if(window->kept, at,
+                           blm_role_of(blm_unit_at(text, start + at).code) == BLM_WIDE_DOT);
+}
+
 void blm_read_sifted(struct blm_reader *reader, blm_sifter *sift, const struct blm_sieve *sieve,
                      struct blm_window *window) {
     for (size_t start = 0; start <= reader->text.size && !reader->stopped; start += BLM_WINDOW) {
         sift(sieve, reader->text, start, window);
+        keep_wide_dots(window, reader->text, start);
         BLM_FOR_EACH_BIT(at, window->kept, blm_min(reader->text.size + 1 - start, BLM_WINDOW))
             blm_read_word(reader, start + at);
     }
