@@ -18,7 +18,7 @@ struct example {
     const char *found;
 };
 
-/* Each line is tried alone, and deep in a text at several alignments, where the sieve is at work.
+/* Each line is tried alone, and deep in a text at several alignments, where the screen is at work.
  */
 static void check_examples(const struct example *examples, size_t count) {
     bloomline_blocklist *list = compile_list(list_text, "http://evil.example/fine", 0);

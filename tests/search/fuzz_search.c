@@ -1,4 +1,4 @@
-/* The sieve never changes what the reader would find in any bytes. */
+/* The screen never changes what the reader would find in any bytes. */
 #include "fuzz.h"
 #include "reference.h"
 
@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         lists[i] = compile_list(i ? urls : hosts, "a.b/c?d", 0);
         REQUIRE(bloomline_searcher_create(&searchers[i], lists[i]) == BLOOMLINE_OK);
     }
-    /* The sieve keeps whatever is near the ends of a text, so this puts the input further in. */
+    /* The screen keeps whatever is near the ends of a text, so this puts the input further in. */
     const size_t lead = 66 + size % 56, padded_size = lead + size + size % 3;
     uint8_t *padded = malloc(padded_size);
     REQUIRE(padded);

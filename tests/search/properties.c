@@ -1,4 +1,4 @@
-/* Random texts, against `check` and against the reader with no sieve. */
+/* Random texts, against `check` and against the reader with no screen. */
 #include <stdio.h>
 
 #include "findings.h"
@@ -126,7 +126,7 @@ TEST(every_spelling_of_a_name_gets_the_verdict_of_check) {
     bloomline_blocklist_free(list);
 }
 
-TEST(the_sieve_changes_nothing_in_a_jumble) {
+TEST(the_screen_changes_nothing_in_a_jumble) {
     static const char *const scraps[] = {".",
                                          "..",
                                          ":",

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 bool collect_hit(void *context, const bloomline_search_hit *hit) {
     return blm_vector_append(context, hit, sizeof *hit);

@@ -1,4 +1,4 @@
-/* Searching the slow way: the reader on every word, with no vectors, sieve or batches. */
+/* Searching the slow way: the reader on every word, with no vectors, screen or batches. */
 #ifndef SEARCH_REFERENCE_H
 #define SEARCH_REFERENCE_H
 

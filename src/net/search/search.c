@@ -1,13 +1,13 @@
-/* Searching: the sieve, then the reader, then the blocklist's own lookups on a batch of readings.
+/* Searching: the screen, then the reader, then the blocklist's own lookups on a batch of readings.
  */
 #include <stdlib.h>
 
 #include "net/blocklist/lookup/lookup.h"
-#include "net/search/sift/sieve.h"
+#include "net/search/screen/screen.h"
 
 struct bloomline_searcher {
-    struct blm_sieve sieve;
-    blm_sifter *sift;
+    struct blm_log_screen screen;
+    blm_screen_step *step;
 };
 
 bloomline_status bloomline_searcher_create(bloomline_searcher **out,
@@ -16,9 +16,9 @@ bloomline_status bloomline_searcher_create(bloomline_searcher **out,
     if (!out || !blocklist) return BLOOMLINE_ERROR_ARGUMENT;
     bloomline_searcher *searcher = malloc(sizeof *searcher);
     if (!searcher) return BLOOMLINE_ERROR_MEMORY;
-    searcher->sift = blm_sifter_for(blm_isa_of_kernel(NULL));
-    bloomline_status status = blm_sieve_start(&searcher->sieve, blocklist);
-    if (!searcher->sift) status = BLOOMLINE_ERROR_KERNEL;
+    searcher->step = blm_screen_step_for(blm_isa_of_kernel(NULL));
+    bloomline_status status = blm_log_screen_start(&searcher->screen, blocklist);
+    if (!searcher->step) status = BLOOMLINE_ERROR_KERNEL;
     if (status == BLOOMLINE_OK)
         *out = searcher;
     else
@@ -27,7 +27,7 @@ bloomline_status bloomline_searcher_create(bloomline_searcher **out,
 }
 
 void bloomline_searcher_free(bloomline_searcher *searcher) {
-    if (searcher) bloomline_free(searcher->sieve.keys);
+    if (searcher) bloomline_free(searcher->screen.keys);
     free(searcher);
 }
 
@@ -110,13 +110,13 @@ bloomline_status bloomline_search(const bloomline_searcher *searcher, const void
     struct search *search = malloc(sizeof *search);
     if (!search) return BLOOMLINE_ERROR_MEMORY;
     memset(search, 0, offsetof(struct search, batch.readings));
-    search->list = searcher->sieve.list;
+    search->list = searcher->screen.list;
     search->on_hit = on_hit;
     search->context = context;
     blm_reader_start(&search->reader, (struct blm_text){text, size}, queue_reading, search);
     search->reader.may_have_urls = blm_may_have_urls;
-    search->reader.sieve = &searcher->sieve;
-    blm_read_sifted(&search->reader, searcher->sift, &searcher->sieve, &search->window);
+    search->reader.screen = &searcher->screen;
+    blm_read_screened(&search->reader, searcher->step, &searcher->screen, &search->window);
     if (!search->stopped) look_up_batch(search);
     close_place(search);
     free(search);

@@ -1,6 +1,6 @@
 /* Windows DNS logs put its size before each label of a name: (3)bad(7)example(0). Where a message
  * points to an earlier name, they show the pointer too: (3)www[C00C](3)bad(7)example(0). */
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 enum { LONGEST_NAME = 255, POINTER_SIZE = sizeof "[C00C]" - 1 };
 

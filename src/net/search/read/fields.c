@@ -6,7 +6,7 @@
  *     web servers    bad.example 192.0.2.1 - - [...] "GET /path HTTP/1.1"
  *     W3C            bad.example 80 /path id=1
  */
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 /* Bounds keep the time for each field constant. */
 enum { LONGEST_GAP = 6, LONGEST_KEY = 24 };

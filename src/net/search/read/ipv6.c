@@ -1,6 +1,6 @@
 /* Finds where an IPv6 address ends, among the colons and dots that logs put after one. */
 #include "net/blocklist/address.h"
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 enum { ROOM = 64, LONGEST_ZONE = 64 };
 

@@ -1,6 +1,6 @@
 /* Finds the IPv4 addresses and the names in a token. */
 #include "net/blocklist/address.h"
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 /* A piece of a token. */
 struct part {

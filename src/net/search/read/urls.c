@@ -1,5 +1,5 @@
 /* Finds the scheme before a host, and the port and the path after it. */
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 enum {
     LONGEST_SCHEME = 16,
@@ -280,7 +280,7 @@ static bool is_padded_ipv4(const struct blm_host *host) {
 
 static void join_paths(struct blm_reader *reader, const struct blm_host *host, size_t after_port) {
     if (is_padded_ipv4(host) ||
-        (reader->may_have_urls && !reader->may_have_urls(reader->sieve, host)))
+        (reader->may_have_urls && !reader->may_have_urls(reader->screen, host)))
         return;
     struct blm_line *line = &reader->line;
     blm_find_paths(line, reader->text, host->end);

@@ -1,5 +1,5 @@
 /* Cuts a word into tokens and IPv6 addresses. */
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 
 void blm_reader_start(struct blm_reader *reader, struct blm_text text,
                       bloomline_indicator_callback *report, void *context) {

@@ -1,6 +1,6 @@
-/* The sieve, once. An instruction set defines these and then includes this file:
+/* The screen, once. An instruction set defines these and then includes this file:
  *
- *   SIFT_SYMBOL
+ *   SCREEN_SYMBOL
  *   lanes                          a vector of 64-bit numbers
  *   stretch, load_stretch(from)    64 bytes at any alignment
  *   lower_case(stretch)            with 0x20 set in each
@@ -21,9 +21,9 @@ BLM_INLINE size_t lowest_bit(uint64_t bits) {
 #endif
 }
 
-#include "net/search/sift/marks.h"
+#include "net/search/screen/marks.h"
 #ifdef __AVX2__
-#include "net/search/sift/octets.h"
+#include "net/search/screen/octets.h"
 #else
 #define parse_address blm_parse_dotted
 #endif
@@ -67,10 +67,10 @@ static void keep_each(struct blm_window *window, const uint32_t *ends, size_t co
     for (size_t i = 0; i < count; i++) keep(window, ends[i]);
 }
 
-static void keep_present(const struct blm_sieve *sieve, struct blm_window *window,
+static void keep_present(const struct blm_log_screen *screen, struct blm_window *window,
                          const uint64_t *keys, const uint32_t *ends, size_t count) {
     uint64_t present[BLOOMLINE_BITMAP_WORDS(BATCH)];
-    if (bloomline_contains_batch(sieve->keys, bloomline_keys_u64(keys, count), present))
+    if (bloomline_contains_batch(screen->keys, bloomline_keys_u64(keys, count), present))
         BLM_FOR_EACH_BIT(i, present, count) keep(window, ends[i]);
 }
 
@@ -84,8 +84,8 @@ BLM_INLINE size_t shortest_size(uint32_t address) {
 }
 
 /* In these, `text` is the window's first byte. */
-static void sift_addresses(const struct blm_sieve *sieve, struct blm_window *window,
-                           const char *text, const uint32_t *ends, size_t count) {
+static void screen_addresses(const struct blm_log_screen *screen, struct blm_window *window,
+                             const char *text, const uint32_t *ends, size_t count) {
     uint32_t addresses[BATCH];
     for (size_t i = 0; i < count; i++) {
         const char *end = text + ends[i];
@@ -97,13 +97,13 @@ static void sift_addresses(const struct blm_sieve *sieve, struct blm_window *win
             keep(window, ends[i]);
     }
     struct blm_hit hits[BATCH];
-    for (size_t i = blm_lookup_ipv4(sieve->list, addresses, count, hits); i--;)
+    for (size_t i = blm_lookup_ipv4(screen->list, addresses, count, hits); i--;)
         keep(window, ends[hits[i].index]);
-    if (!sieve->has_url_addresses) return;
+    if (!screen->has_url_addresses) return;
     uint64_t keys[BATCH];
     for (size_t i = 0; i < count; i++) keys[i] = addresses[i];
     /* With no filter, every key is present. */
-    keep_present(sieve, window, keys, ends, count);
+    keep_present(screen, window, keys, ends, count);
 }
 
 /* The size of the last one or two labels of a name of `size` bytes. */
@@ -136,47 +136,47 @@ BLM_INLINE void make_keys(struct blm_window *window, const char *text, const uin
     }
 }
 
-BLM_INLINE void sift_reach(const struct blm_sieve *sieve, struct blm_window *window,
-                           const char *text, const uint32_t *ends, size_t count,
-                           enum blm_reach reach, bool *is_first) {
-    if (!sieve->has_reach[reach]) return;
+BLM_INLINE void screen_reach(const struct blm_log_screen *screen, struct blm_window *window,
+                             const char *text, const uint32_t *ends, size_t count,
+                             enum blm_reach reach, bool *is_first) {
+    if (!screen->has_reach[reach]) return;
     uint64_t keys[BATCH];
     if (*is_first)
         make_keys(window, text, ends, count, reach, true, keys);
     else
         make_keys(window, text, ends, count, reach, false, keys);
     *is_first = false;
-    keep_present(sieve, window, keys, ends, count);
+    keep_present(screen, window, keys, ends, count);
 }
 
-static void sift_names(const struct blm_sieve *sieve, struct blm_window *window, const char *text,
-                       const uint32_t *ends, size_t count) {
-    if (sieve->passes_all) keep_each(window, ends, count);
+static void screen_names(const struct blm_log_screen *screen, struct blm_window *window,
+                         const char *text, const uint32_t *ends, size_t count) {
+    if (screen->passes_all) keep_each(window, ends, count);
     bool is_first = true;
-    sift_reach(sieve, window, text, ends, count, BLM_ALL_LABELS, &is_first);
-    sift_reach(sieve, window, text, ends, count, BLM_LAST_TWO_LABELS, &is_first);
-    sift_reach(sieve, window, text, ends, count, BLM_LAST_LABEL, &is_first);
+    screen_reach(screen, window, text, ends, count, BLM_ALL_LABELS, &is_first);
+    screen_reach(screen, window, text, ends, count, BLM_LAST_TWO_LABELS, &is_first);
+    screen_reach(screen, window, text, ends, count, BLM_LAST_LABEL, &is_first);
 }
 
-typedef void token_sifter(const struct blm_sieve *sieve, struct blm_window *window,
-                          const char *text, const uint32_t *ends, size_t count);
+typedef void token_step(const struct blm_log_screen *screen, struct blm_window *window,
+                        const char *text, const uint32_t *ends, size_t count);
 
 /* Tokens near either end of the text are kept, so that the others can read around themselves. */
-BLM_INLINE void sift_tokens(const struct blm_sieve *sieve, struct blm_window *window,
-                            struct blm_text text, size_t start, const struct blm_ends *ends,
-                            token_sifter *sift) {
-    size_t first = 0, end = sieve ? ends->count : 0;
+BLM_INLINE void screen_tokens(const struct blm_log_screen *screen, struct blm_window *window,
+                              struct blm_text text, size_t start, const struct blm_ends *ends,
+                              token_step *step) {
+    size_t first = 0, end = screen ? ends->count : 0;
     while (first < end && start + ends->at[first] <= LOOK_BEHIND) first++;
     while (end > first && start + ends->at[end - 1] + 1 >= text.size) end--;
     keep_each(window, ends->at, first);
     keep_each(window, ends->at + end, ends->count - end);
     for (; first < end; first += BATCH)
-        sift(sieve, window, text.at + start, ends->at + first, blm_min(end - first, BATCH));
+        step(screen, window, text.at + start, ends->at + first, blm_min(end - first, BATCH));
 }
 
-void SIFT_SYMBOL(const struct blm_sieve *sieve, struct blm_text text, size_t start,
-                 struct blm_window *window) {
+void SCREEN_SYMBOL(const struct blm_log_screen *screen, struct blm_text text, size_t start,
+                   struct blm_window *window) {
     mark_window(window, text, start);
-    sift_tokens(sieve, window, text, start, &window->ends[BLM_ADDRESS_TOKENS], sift_addresses);
-    sift_tokens(sieve, window, text, start, &window->ends[BLM_NAME_TOKENS], sift_names);
+    screen_tokens(screen, window, text, start, &window->ends[BLM_ADDRESS_TOKENS], screen_addresses);
+    screen_tokens(screen, window, text, start, &window->ends[BLM_NAME_TOKENS], screen_names);
 }

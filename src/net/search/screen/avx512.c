@@ -1,9 +1,9 @@
-/* The sieve on AVX-512 BW, whose comparisons give bits directly. */
+/* The screen on AVX-512 BW, whose comparisons give bits directly. */
 #include <simde/x86/avx512.h>
 
-#include "net/search/sift/sieve.h"
+#include "net/search/screen/screen.h"
 
-#define SIFT_SYMBOL blm_sift_avx512
+#define SCREEN_SYMBOL blm_screen_window_avx512
 
 typedef simde__m512i stretch;
 typedef uint64_t matches;
@@ -34,4 +34,4 @@ BLM_INLINE uint64_t bits_of(matches found) {
     return found;
 }
 
-#include "net/search/sift/template.h"
+#include "net/search/screen/template.h"

@@ -1,7 +1,7 @@
 /* The reader decides what the text holds, a word at a time and a character at a time. Every rule
- * of extraction lives here, and sift/ only spares it the words that hold nothing. */
-#ifndef BLM_SEARCH_READER_H
-#define BLM_SEARCH_READER_H
+ * of extraction lives here, and screen/ only spares it the words that hold nothing. */
+#ifndef BLM_SEARCH_LOG_READER_H
+#define BLM_SEARCH_LOG_READER_H
 
 #include "bloomline/search.h"
 #include "net/search/read/units.h"
@@ -31,15 +31,15 @@ struct blm_host {
     size_t outer_start, outer_end; /* with its brackets, zone or closing dot */
 };
 
-struct blm_sieve;
+struct blm_log_screen;
 
 struct blm_reader {
     struct blm_text text;
     bloomline_indicator_callback *report;
     void *context;
     /* Or NULL. It spares the joining of hosts that have no URLs, which changes no verdict. */
-    bool (*may_have_urls)(const struct blm_sieve *sieve, const struct blm_host *host);
-    const struct blm_sieve *sieve;
+    bool (*may_have_urls)(const struct blm_log_screen *screen, const struct blm_host *host);
+    const struct blm_log_screen *screen;
     bool stopped;
     bool met_a_limit; /* of nests or of joins, so that what is found depends on what is skipped */
     size_t done;      /* the words before this have been read */

@@ -1,4 +1,4 @@
-/* The sieve's first step, which sees each byte only as a bit. It sorts the bytes of many blocks
+/* The screen's first step, which sees each byte only as a bit. It sorts the bytes of many blocks
  * into classes, finds patterns in several blocks at once, and then lists the ends of the tokens. */
 
 /* A bit for each of the 64 bytes that end with a block. */

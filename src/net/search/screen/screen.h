@@ -1,22 +1,22 @@
-/* The sieve keeps the reader from most of the text. It runs in three steps on a window at a time:
+/* The screen keeps the reader from most of the text. It runs in three steps on a window at a time:
  *
  *   1. Vectors find the ends of the tokens that have a dot, and the marks of escapes and of IPv6.
  *   2. Each plain token becomes a number: its address, or a key from the bytes of its name.
  *   3. The numbers are looked up in batches.
  *
- * The reader gets the words whose numbers may be listed, and all that are not plain. So the sieve
+ * The reader gets the words whose numbers may be listed, and all that are not plain. So the screen
  * may pass too much, and never changes a result. */
-#ifndef BLM_SEARCH_SIEVE_H
-#define BLM_SEARCH_SIEVE_H
+#ifndef BLM_SEARCH_SCREEN_H
+#define BLM_SEARCH_SCREEN_H
 
-#include "net/search/read/reader.h"
+#include "net/search/read/log_reader.h"
 #include "support/isa.h"
 
 /* Which labels of a name a key stands for. Exact entries are found by all of them, and wildcards
  * and URLs by the last two, or by the only one. */
 enum blm_reach { BLM_ALL_LABELS, BLM_LAST_LABEL, BLM_LAST_TWO_LABELS, BLM_REACHES };
 
-struct blm_sieve {
+struct blm_log_screen {
     const bloomline_blocklist *list;
     bloomline_filter *keys; /* of its names, and the addresses of its URLs; NULL if it has none */
     bool has_reach[BLM_REACHES];
@@ -25,10 +25,11 @@ struct blm_sieve {
 };
 
 /* Free `keys` after a failure too. */
-bloomline_status blm_sieve_start(struct blm_sieve *sieve, const bloomline_blocklist *list);
+bloomline_status blm_log_screen_start(struct blm_log_screen *screen,
+                                      const bloomline_blocklist *list);
 
 /* False if no URL entry can match on this host. */
-bool blm_may_have_urls(const struct blm_sieve *sieve, const struct blm_host *host);
+bool blm_may_have_urls(const struct blm_log_screen *screen, const struct blm_host *host);
 
 /* Of the `size` bytes before `end`, in either case. It reads 8 bytes or more, and `size` is not 0.
  * It takes no branch, and may ignore some bytes of a long name. */
@@ -67,23 +68,23 @@ struct blm_window {
 };
 
 /* Sets window->kept for the window at `start`. The windows of a text come in order, and the last
- * reaches past its end. With a NULL sieve, every token is kept. */
-typedef void blm_sifter(const struct blm_sieve *sieve, struct blm_text text, size_t start,
-                        struct blm_window *window);
+ * reaches past its end. With a NULL screen, every token is kept. */
+typedef void blm_screen_step(const struct blm_log_screen *screen, struct blm_text text,
+                             size_t start, struct blm_window *window);
 
-blm_sifter blm_sift_baseline, blm_sift_avx2, blm_sift_avx512;
+blm_screen_step blm_screen_window_baseline, blm_screen_window_avx2, blm_screen_window_avx512;
 
 /* NULL for BLM_ISA_NONE. */
-static inline blm_sifter *blm_sifter_for(enum blm_isa isa) {
+static inline blm_screen_step *blm_screen_step_for(enum blm_isa isa) {
 #if defined(__x86_64__)
-    if (isa == BLM_ISA_AVX512) return blm_sift_avx512;
-    if (isa == BLM_ISA_AVX2) return blm_sift_avx2;
+    if (isa == BLM_ISA_AVX512) return blm_screen_window_avx512;
+    if (isa == BLM_ISA_AVX2) return blm_screen_window_avx2;
 #endif
-    return isa == BLM_ISA_NONE ? NULL : blm_sift_baseline;
+    return isa == BLM_ISA_NONE ? NULL : blm_screen_window_baseline;
 }
 
 /* Gives the reader the words of its text that pass. */
-void blm_read_sifted(struct blm_reader *reader, blm_sifter *sift, const struct blm_sieve *sieve,
-                     struct blm_window *window);
+void blm_read_screened(struct blm_reader *reader, blm_screen_step *step,
+                       const struct blm_log_screen *screen, struct blm_window *window);
 
 #endif

@@ -1,10 +1,10 @@
-#include "net/search/sift/sieve.h"
+#include "net/search/screen/screen.h"
 
 #include "net/blocklist/compiled.h"
 #include "support/bitmap.h"
 
 /* A name that passes by mistake costs about as much as twenty that do not. */
-static const double SIEVE_FPR = 0.003;
+static const double SCREEN_FPR = 0.003;
 
 static uint64_t key_of_name(struct blm_text name, enum blm_reach reach) {
     if (name.size >= 8) return blm_name_key(name.at + name.size, name.size, reach);
@@ -20,54 +20,55 @@ static struct blm_text last_two_labels(struct blm_text name) {
 }
 
 /* The table holds "name", ".name" for a wildcard, ".*.name" and "host/path". */
-static uint64_t key_of_entry(struct blm_sieve *sieve, struct blm_text entry) {
+static uint64_t key_of_entry(struct blm_log_screen *screen, struct blm_text entry) {
     const bool is_wildcard =
         blm_take_prefix(&entry, BLM_SUBDOMAINS_MARK) || blm_take_prefix(&entry, ".");
     const struct blm_text host = blm_head(entry, blm_find(entry, '/'));
     const bool is_url = host.size < entry.size;
-    sieve->has_urls |= is_url;
-    sieve->has_url_ipv6 |= is_url && blm_has(host, ':');
+    screen->has_urls |= is_url;
+    screen->has_url_ipv6 |= is_url && blm_has(host, ':');
     uint32_t address;
     if (is_url && blm_parse_dotted(host, &address)) {
-        sieve->has_url_addresses = true;
+        screen->has_url_addresses = true;
         return address;
     }
     const enum blm_reach reach = !is_wildcard && !is_url ? BLM_ALL_LABELS
                                  : blm_has(host, '.')    ? BLM_LAST_TWO_LABELS
                                                          : BLM_LAST_LABEL;
-    sieve->has_reach[reach] = true;
+    screen->has_reach[reach] = true;
     return key_of_name(reach == BLM_ALL_LABELS ? host : last_two_labels(host), reach);
 }
 
-bool blm_may_have_urls(const struct blm_sieve *sieve, const struct blm_host *host) {
-    if (sieve->passes_all || !sieve->has_urls) return sieve->passes_all;
+bool blm_may_have_urls(const struct blm_log_screen *screen, const struct blm_host *host) {
+    if (screen->passes_all || !screen->has_urls) return screen->passes_all;
     const struct blm_text text = host->text;
     uint32_t address;
     if (blm_parse_dotted(text, &address))
-        return sieve->has_url_addresses && bloomline_contains_u64(sieve->keys, address);
+        return screen->has_url_addresses && bloomline_contains_u64(screen->keys, address);
     if (blm_has(text, ':')) /* IPv6, which can stand for IPv4 if it starts with zeros */
-        return sieve->has_url_ipv6 || text.at[0] == ':' || text.at[0] == '0';
+        return screen->has_url_ipv6 || text.at[0] == ':' || text.at[0] == '0';
     for (size_t i = 0; i < text.size; i++)
         if (text.at[i] & 0x80) return true;
     const struct blm_text label = blm_from(text, blm_find_last(text, '.') + 1);
-    return bloomline_contains_u64(sieve->keys,
+    return bloomline_contains_u64(screen->keys,
                                   key_of_name(last_two_labels(text), BLM_LAST_TWO_LABELS)) ||
-           bloomline_contains_u64(sieve->keys, key_of_name(label, BLM_LAST_LABEL));
+           bloomline_contains_u64(screen->keys, key_of_name(label, BLM_LAST_LABEL));
 }
 
-bloomline_status blm_sieve_start(struct blm_sieve *sieve, const bloomline_blocklist *list) {
+bloomline_status blm_log_screen_start(struct blm_log_screen *screen,
+                                      const bloomline_blocklist *list) {
     enum { BATCH = 1024 };
     const struct blm_entry_table *table = &list->tables[BLM_TEXT_TABLE];
-    *sieve = (struct blm_sieve){.list = list, .passes_all = list->header.fpr > 0};
-    if (sieve->passes_all) sieve->has_url_addresses = list->header.depths.url_hosts & 1;
-    if (sieve->passes_all || table->count == 0) return BLOOMLINE_OK;
-    bloomline_status status = bloomline_create(&sieve->keys, table->count, SIEVE_FPR, NULL);
+    *screen = (struct blm_log_screen){.list = list, .passes_all = list->header.fpr > 0};
+    if (screen->passes_all) screen->has_url_addresses = list->header.depths.url_hosts & 1;
+    if (screen->passes_all || table->count == 0) return BLOOMLINE_OK;
+    bloomline_status status = bloomline_create(&screen->keys, table->count, SCREEN_FPR, NULL);
     for (uint32_t first = 0; first < table->count && status == BLOOMLINE_OK; first += BATCH) {
         uint64_t keys[BATCH];
         const size_t count = blm_min(table->count - first, BATCH);
         for (uint32_t i = 0; i < count; i++)
-            keys[i] = key_of_entry(sieve, blm_table_key(table, first + i));
-        status = bloomline_add_batch(sieve->keys, bloomline_keys_u64(keys, count), NULL);
+            keys[i] = key_of_entry(screen, blm_table_key(table, first + i));
+        status = bloomline_add_batch(screen->keys, bloomline_keys_u64(keys, count), NULL);
     }
     return status;
 }
@@ -81,10 +82,10 @@ static void keep_wide_dots(struct blm_window *window, struct blm_text text, size
                            blm_role_of(blm_unit_at(text, start + at).code) == BLM_WIDE_DOT);
 }
 
-void blm_read_sifted(struct blm_reader *reader, blm_sifter *sift, const struct blm_sieve *sieve,
-                     struct blm_window *window) {
+void blm_read_screened(struct blm_reader *reader, blm_screen_step *step,
+                       const struct blm_log_screen *screen, struct blm_window *window) {
     for (size_t start = 0; start <= reader->text.size && !reader->stopped; start += BLM_WINDOW) {
-        sift(sieve, reader->text, start, window);
+        step(screen, reader->text, start, window);
         keep_wide_dots(window, reader->text, start);
         BLM_FOR_EACH_BIT(at, window->kept, blm_min(reader->text.size + 1 - start, BLM_WINDOW))
             blm_read_word(reader, start + at);
