@@ -178,7 +178,8 @@ EXAMPLES(escapes,
     {"C:\\cache\\tracker.example\\bad.example", "tracker.example bad.example"},
     {"one#012bad.example#011192.0.2.1", "bad.example 192.0.2.1"},
     {"\033[1;31mbad.example\033[0m \\u001b[32m192.0.2.1\\u001b[0m", "bad.example 192.0.2.1"},
-    {"50%bad.example", "bad.example"})
+    {"a%208.0.0.1%20b a%20bad.example%20b", "8.0.0.1 bad.example"},
+{"50%bad.example", "bad.example"})
 
 EXAMPLES(other_scripts,
     {"B\u00DCCHER.example xn--bcher-kva.example b\\u00fccher.example b%C3%BCcher.example",

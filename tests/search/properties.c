@@ -174,6 +174,7 @@ TEST(the_screen_changes_nothing_in_a_jumble) {
                                          ")",
                                          "^",
                                          "=/a/",
+                                         "%20",
                                          "\xE3\x80\x82",
                                          "\xC2\xAD",
                                          "%EF%BD%A1",

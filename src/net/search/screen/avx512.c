@@ -34,4 +34,12 @@ BLM_INLINE uint64_t bits_of(matches found) {
     return found;
 }
 
+BLM_INLINE stretch overlay(stretch one, stretch other) {
+    return one | other;
+}
+
+BLM_INLINE bool is_ascii(stretch text) {
+    return !simde_mm512_movepi8_mask(text);
+}
+
 #include "net/search/screen/template.h"

@@ -17,8 +17,7 @@ struct group {
 
 #define BLOCK_BITS ((UINT64_C(1) << BLM_BLOCK) - 1)
 
-BLM_INLINE void classify(struct group *group, size_t block, const char *from) {
-    const stretch text = load_stretch(from);
+BLM_INLINE void classify(struct group *group, size_t block, stretch text) {
     group->classes[DOTS][block] = bits_of(equal(text, '.'));
     group->classes[COLONS][block] = bits_of(equal(text, ':'));
     group->classes[SLASHES][block] = bits_of(equal(text, '/'));
@@ -30,23 +29,31 @@ BLM_INLINE void classify(struct group *group, size_t block, const char *from) {
         either(within(lower_case(text), 'a', 'z'), either(equal(text, '-'), equal(text, '_'))));
 }
 
-/* For a block that is not wholly inside the text, history included. Zeros are in no class. */
-static void classify_edge(struct group *group, size_t block, struct blm_text text, size_t at) {
+/* For a block that is not wholly inside the text, history included. Zeros are in no class.
+ * This and the next return whether all is ASCII. */
+static bool classify_edge(struct group *group, size_t block, struct blm_text text, size_t at) {
     char padded[BLM_HISTORY + BLM_BLOCK] = {0};
     const size_t before = blm_min(at, BLM_HISTORY);
     if (at <= text.size)
         memcpy(padded + BLM_HISTORY - before, text.at + at - before,
                before + blm_min(text.size - at, BLM_BLOCK));
-    classify(group, block, padded);
+    classify(group, block, load_stretch(padded));
+    return is_ascii(load_stretch(padded));
 }
 
-static void classify_group(struct group *group, size_t count, struct blm_text text, size_t start) {
+static bool classify_group(struct group *group, size_t count, struct blm_text text, size_t start) {
     const size_t whole = blm_min((text.size - start) / BLM_BLOCK, count);
     size_t block = 0;
-    if (start == 0) classify_edge(group, block++, text, 0);
-    for (; block < whole; block++)
-        classify(group, block, text.at + start + block * BLM_BLOCK - BLM_HISTORY);
-    for (; block < count; block++) classify_edge(group, block, text, start + block * BLM_BLOCK);
+    bool edges_are_ascii = start > 0 || classify_edge(group, block++, text, 0);
+    stretch all = {0};
+    for (; block < whole; block++) {
+        const stretch next = load_stretch(text.at + start + block * BLM_BLOCK - BLM_HISTORY);
+        classify(group, block, next);
+        all = overlay(all, next);
+    }
+    for (; block < count; block++)
+        edges_are_ascii &= classify_edge(group, block, text, start + block * BLM_BLOCK);
+    return edges_are_ascii && is_ascii(all);
 }
 
 BLM_INLINE lanes load_lanes(const uint64_t *from) {
@@ -153,7 +160,7 @@ static void list_group(struct blm_window *window, const struct group *group, siz
 static void mark_group(struct blm_window *window, struct blm_text text, size_t start, size_t first,
                        size_t count) {
     struct group group;
-    classify_group(&group, count, text, start + first * BLM_BLOCK);
+    window->is_ascii &= classify_group(&group, count, text, start + first * BLM_BLOCK);
     for (size_t block = 0; block < count; block += LANE_COUNT) find_marks(&group, block);
     for (size_t sort = 0; sort < BLM_TOKEN_SORTS; sort++) {
         group.is_open[sort][0] = window->ends[sort].is_open;
@@ -176,6 +183,7 @@ static void mark_window(struct blm_window *window, struct blm_text text, size_t 
         window->ends[sort].count = 0;
         if (start == 0) window->ends[sort].is_open = false;
     }
+    window->is_ascii = true;
     for (size_t first = 0; first < blocks; first += GROUP)
         mark_group(window, text, start, first, blm_min((blocks - first + 7) / 8 * 8, GROUP));
 }

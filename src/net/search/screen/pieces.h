@@ -46,3 +46,11 @@ BLM_INLINE uint64_t bits_of(matches found) {
     FOR_EACH_PIECE bits |= piece_bits(found.pieces[i]) << i * sizeof(piece);
     return bits;
 }
+
+BLM_INLINE stretch overlay(stretch one, stretch other) {
+    return either(one, other);
+}
+
+BLM_INLINE bool is_ascii(stretch text) {
+    return !bits_of(text);
+}

@@ -82,12 +82,18 @@ static void keep_wide_dots(struct blm_window *window, struct blm_text text, size
                            blm_role_of(blm_unit_at(text, start + at).code) == BLM_WIDE_DOT);
 }
 
+/* The commonest escape hides nothing, and the tokens beside it are kept for their own sake. A
+ * block's first bit may stand for a long token instead. */
+static bool marks_only_a_space(struct blm_text text, size_t at) {
+    return at % BLM_BLOCK && blm_starts_with(blm_from(text, at - 1), "%20");
+}
+
 void blm_read_screened(struct blm_reader *reader, blm_screen_step *step,
                        const struct blm_log_screen *screen, struct blm_window *window) {
     for (size_t start = 0; start <= reader->text.size && !reader->stopped; start += BLM_WINDOW) {
         step(screen, reader->text, start, window);
-        keep_wide_dots(window, reader->text, start);
+        if (!window->is_ascii) keep_wide_dots(window, reader->text, start);
         BLM_FOR_EACH_BIT(at, window->kept, blm_min(reader->text.size + 1 - start, BLM_WINDOW))
-            blm_read_word(reader, start + at);
+            if (!marks_only_a_space(reader->text, start + at)) blm_read_word(reader, start + at);
     }
 }

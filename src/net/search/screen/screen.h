@@ -65,6 +65,7 @@ struct blm_window {
     uint8_t name_bits[8 + BLM_WINDOW / 8 + 1]; /* these two start 64 bits before the window */
     uint8_t dot_bits[8 + BLM_WINDOW / 8 + 1];
     uint64_t kept[BLM_WINDOW / 64 + 1]; /* where the reader must look */
+    bool is_ascii;
 };
 
 /* Sets window->kept for the window at `start`. The windows of a text come in order, and the last

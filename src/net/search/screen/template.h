@@ -7,6 +7,7 @@
  *   matches                        a truth for each of 64 bytes, from the next three
  *   equal(stretch, c), within(stretch, first, last), either(matches, matches)
  *   bits_of(matches)
+ *   overlay(stretch, stretch), is_ascii(stretch)      the first ORs their bytes
  */
 #include "net/blocklist/address.h"
 #include "net/blocklist/lookup/lookup.h"
@@ -92,8 +93,8 @@ static void screen_addresses(const struct blm_log_screen *screen, struct blm_win
         const size_t size = leading_ones(bits_before(window->name_bits, ends[i]));
         const struct blm_text token = {end - size, size - (end[-1] == '.')};
         addresses[i] = 0;
-        if (!parse_address(token, &addresses[i]) ||
-            (token.size != shortest_size(addresses[i])) | oddity(*end, AFTER))
+        if (!parse_address(token, &addresses[i]) || (token.size != shortest_size(addresses[i])) |
+                                                        oddity(*end, AFTER) | (token.at[-1] == '%'))
             keep(window, ends[i]);
     }
     struct blm_hit hits[BATCH];
