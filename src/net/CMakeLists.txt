@@ -1,4 +1,3 @@
-find_library(BLOOMLINE_JANSSON_LIBRARY jansson DOC "Jansson (libjansson-dev)")
 find_library(BLOOMLINE_UNISTRING_LIBRARY unistring REQUIRED DOC "libunistring (libunistring-dev)")
 find_library(BLOOMLINE_NETTLE_LIBRARY nettle REQUIRED DOC "Nettle (nettle-dev)")
 

@@ -1,3 +1,4 @@
+find_library(BLOOMLINE_JANSSON_LIBRARY jansson REQUIRED DOC "Jansson (libjansson-dev)")
 set(scan_folder ${PROJECT_SOURCE_DIR}/cli/scan)
 
 # The command's reading and writing of captures.

@@ -51,10 +51,9 @@ enum blm_canonical_flags {
 void blm_canonicalize_text_as(struct blm_canonical *out, char *room, struct blm_text text,
                               unsigned flags);
 
-static inline bool blm_canonicalize_text(struct blm_canonical *out, char *room,
+static inline void blm_canonicalize_text(struct blm_canonical *out, char *room,
                                          struct blm_text text) {
     blm_canonicalize_text_as(out, room, text, 0);
-    return true;
 }
 
 /* A host from a packet, and a path unless path.at is NULL. */
