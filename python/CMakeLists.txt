@@ -17,7 +17,7 @@ set(BLOOMLINE_PYTHON ${Python_EXECUTABLE} CACHE INTERNAL "")
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/bloomline)
 add_library(bloomline_python MODULE native/arrays.c native/filter.c native/lists.c native/module.c
-    native/shared.c native/single.c native/times.c)
+    native/shared.c native/single.c native/slices.c native/times.c)
 bloomline_configure(bloomline_python)
 set_target_properties(bloomline_python PROPERTIES
     PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -16,7 +16,7 @@ if [[ ! -x $python ]]; then
     fi
     echo "Installing Python and its packages from conda-forge into $environment"
     micromamba create -q -y -p "$environment" -c conda-forge 'python=3.13' pip numpy pandas \
-        'pyarrow>=25' polars python-duckdb scikit-build-core
+        'pyarrow>=25' polars python-duckdb dask-core distributed scikit-build-core
 fi
 
 folder=$(mktemp -d)
@@ -53,5 +53,6 @@ cd "$folder/tests"
 BLOOMLINE=$built/bloomline GOLDEN=$root/tests/golden TEST_DATA=$root/../shared/data \
     "$python" -m unittest discover
 MANUAL=$root/docs/python.md "$python" run_manual.py
+MANUAL=$root/docs/dask.md "$python" run_manual.py
 "${benchmark[@]}" --smoke >/dev/null
 echo "The wheel is in order"

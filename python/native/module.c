@@ -96,7 +96,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bloomline._native",
                                      .m_methods = functions};
     PyMethodDef *const parts[] = {
-        array_functions,     list_functions, filter_functions, single_functions,
+        array_functions,     list_functions, filter_functions, single_functions, slice_functions,
 #ifdef BLOOMLINE_HAS_NET
         blocklist_functions,
 #endif

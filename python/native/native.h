@@ -26,7 +26,7 @@
     { #name, native_##name, METH_VARARGS, NULL }
 
 extern PyMethodDef array_functions[], list_functions[], filter_functions[], single_functions[];
-extern PyMethodDef blocklist_functions[], parquet_functions[], redis_functions[];
+extern PyMethodDef blocklist_functions[], parquet_functions[], redis_functions[], slice_functions[];
 
 /* ---- Exceptions. Each returns NULL. ---- */
 
