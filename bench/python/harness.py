@@ -37,15 +37,18 @@ def short(count: int) -> str:
 
 
 def measure(name: str, contenders: list[Contender], smoke: bool) -> Iterator[dict[str, object]]:
-    """A ratio is the median of the rounds' own ratios, so that slow drift cancels."""
+    """A ratio is the median of the rounds' own ratios, so that slow drift cancels.
+
+    Every other round runs backwards, since what one contender frees changes the time of the next.
+    """
     rounds: list[list[float]] = []
     deadline = time.monotonic() + 0.7
-    while not rounds or not smoke and (len(rounds) < 5 or time.monotonic() < deadline):
-        rounds.append([])
-        for contender in contenders:
+    while not rounds or not smoke and (len(rounds) < 6 or time.monotonic() < deadline):
+        rounds.append([0.0] * len(contenders))
+        for index, contender in list(enumerate(contenders))[:: 1 if len(rounds) % 2 else -1]:
             start = time.perf_counter_ns()
             contender.turn()
-            rounds[-1].append((time.perf_counter_ns() - start) / contender.items)
+            rounds[-1][index] = (time.perf_counter_ns() - start) / contender.items
     for index, contender in enumerate(contenders):
         median = statistics.median(times[index] for times in rounds)
         ratio = statistics.median(times[index] / times[0] for times in rounds)

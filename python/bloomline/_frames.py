@@ -31,10 +31,12 @@ class Library(abc.ABC):
     # Rough nanoseconds that one thread of its join takes for a row of integers: against few
     # members, and against more than its cache holds.
     join_costs: tuple[float, float]
+    passing_cost = 14  # to pick out a row that passed a filter, and to put its answer back
     asks_on_threads = False  # whether rows_where uses all of threads()
 
-    def __init__(self) -> None:
-        self.lib = sys.modules[self.module_name]
+    @property
+    def lib(self) -> Any:
+        return sys.modules[self.module_name]
 
     def threads(self) -> int:
         return 1
@@ -284,6 +286,7 @@ class Arrow(Library):
     module_name = "pyarrow"
     frame_types = ("Table", "RecordBatch", "ChunkedArray", "Array")
     join_costs = (6, 17)
+    passing_cost = 28
 
     def threads(self) -> int:
         return int(self.lib.cpu_count())

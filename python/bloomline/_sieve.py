@@ -1,6 +1,7 @@
 """Spares a join the rows that cannot match, where a sample says that this pays."""
 
 import math
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ class _Costs(NamedTuple):
     join: float
     lookup: float
     add: float
-    passing: float = 14  # to pick out a row that passed, and to put its answer back
+    passing: float
 
     def break_even(self, rows: int, by_rows: int) -> float:
         """The share of the rows that may pass a sieve of `by_rows`, with a margin for error."""
@@ -32,11 +33,12 @@ class _Costs(NamedTuple):
 
 def _costs(library: Library, members: Columns, threads: int) -> _Costs:
     is_text = any(library.sort_of(column[:1]) == "text" for column in members)
-    hashing = 3 if is_text or len(members) > 1 else 1
+    hashing = 6 if is_text else 3 if len(members) > 1 else 1
     return _Costs(
         join=library.join_costs[len(members[0]) > CACHED_MEMBERS] * (2 if is_text else 1) / threads,
         lookup=2 * hashing / (threads if library.asks_on_threads else 1),
         add=3 * hashing,
+        passing=library.passing_cost,
     )
 
 
@@ -130,25 +132,44 @@ def matching_rows(library: Library, table: Any, members: Any, names: Names) -> R
     return passed[0][found] if 0 in passed else found
 
 
+class _LateSieve:
+    """Nothing is known of a lazy frame's rows until it runs, so the choice is made as they come."""
+
+    _building = threading.Lock()
+
+    def __init__(self, library: Library, costs: _Costs, by: Columns) -> None:
+        self._library, self._costs, self._by = library, costs, by
+        self._sieve: _Sieve | None = None
+        self._seen, self._next_trial = 0, 3 * LEAST_WORK / costs.join
+
+    def _is_due(self, rows: int) -> bool:
+        return self._sieve is None and rows >= self._next_trial
+
+    def passes(self, columns: Columns) -> Answers | None:
+        count = len(columns[0])
+        self._seen += count
+        rows = max(self._seen, count * self._library.threads())  # each may have such a batch
+        # Polars gives a waiting thread other work, so the builder could be waiting for this one.
+        if count and self._is_due(rows) and self._building.acquire(timeout=1):
+            try:
+                if self._is_due(rows):
+                    share = rows // self._library.threads()  # the others wait meanwhile
+                    self._sieve = _sieve_if_it_pays(
+                        self._library, self._costs, columns, max(share, 1), self._by
+                    )
+                    self._next_trial = 4 * rows
+            finally:
+                self._building.release()
+        return self._sieve.passes(columns) if self._sieve else None
+
+
 def sifted_lazily(library: Polars, lazy: Any, members: Any, names: Names) -> Any:
-    """Nothing is known of the rows until the query runs, so the choice is made as they come."""
+    """The lazy frame, less some rows that are not among the members."""
     if len(members) <= CACHED_MEMBERS:
         return lazy
     wanted = library.columns(members, names)
     judged = _judged(library, library.columns(lazy.clear(), names), wanted)
     if not judged:
         return lazy
-    by, costs = [wanted[number] for number in judged], _costs(library, wanted, 1)
-    sieve: _Sieve | None = None
-    seen = next_trial = 0
-
-    # Threads may each build a sieve. A lock could hang, since Polars gives a waiting thread work.
-    def passes(columns: Columns) -> Answers | None:
-        nonlocal sieve, seen, next_trial
-        seen += len(columns[0])
-        if sieve is None and len(columns[0]) and (rows := seen) >= next_trial:
-            sieve = _sieve_if_it_pays(library, costs, columns, rows, by) or sieve
-            next_trial = 4 * rows
-        return sieve.passes(columns) if sieve else None
-
-    return library.where(lazy, [names[number] for number in judged], passes)
+    sieve = _LateSieve(library, _costs(library, wanted, 1), [wanted[number] for number in judged])
+    return library.where(lazy, [names[number] for number in judged], sieve.passes)
