@@ -1,6 +1,5 @@
 #include "keys.h"
 
-#include "common/clock.h"
 #include "common/report.h"
 #include "common/selection.h"
 #include "filter/filters.h"
@@ -8,8 +7,6 @@
 
 /* Large batches move whole shards, which is far cheaper a key. */
 enum { CHUNK_SIZE = 8 << 20 };
-
-enum { GLANCE_SIZE = 64 << 10, GLANCE_EVERY_MS = 10000 };
 
 /* Suits lookups, but not --print-new. */
 #define LOOSE_RATE 0.01
@@ -21,10 +18,6 @@ struct line_run {
     bloomline_key_type expected_type;
     bool prints_new;
     bloomline_redis_info info;
-
-    uint64_t unchecked; /* keys added since the fill was last looked at */
-    uint64_t next_look; /* other clients fill it too, so time alone is a reason to look */
-    bool warned;
 };
 
 static bloomline_status describe(struct line_run *run) {
@@ -57,26 +50,12 @@ static bloomline_keys keys_of(const struct line_batch *batch) {
     return bloomline_keys_sized(batch->key_starts, batch->key_sizes, batch->count);
 }
 
-/* A glance is cheap, and only one that looks bad is confirmed from a large sample. A failure to
- * look counts only if it is the news that keys were lost, which a handle gives just once. */
-static bool check_fill(struct line_run *run) {
-    if (run->warned || !run->unchecked || run->info.kind == BLOOMLINE_SCALABLE) return true;
-    run->unchecked = 0;
-    run->next_look = milliseconds_now() + GLANCE_EVERY_MS;
+static bool watch_fill(struct line_run *run) {
     bloomline_fill fill = BLOOMLINE_FILL_INIT;
-    bloomline_status status = bloomline_redis_sample(run->target.redis, GLANCE_SIZE, &fill);
-    if (!status && fill.overfilled) status = describe(run);
-    if (!status && fill.overfilled) status = bloomline_redis_estimate(run->target.redis, &fill);
-    run->warned = !status && fill.overfilled;
-    if (run->warned) warn_overfilled("the filter", &fill, run->info.capacity, run->info.fpr);
-    return status != BLOOMLINE_ERROR_DATA_LOST || target_check(&run->target, status);
-}
-
-static bool count_added(struct line_run *run, size_t keys) {
-    run->unchecked += keys;
-    const bool due =
-        run->unchecked > run->info.capacity / 4 || milliseconds_now() >= run->next_look;
-    return !due || check_fill(run);
+    bloomline_status status = bloomline_redis_watch_fill(run->target.redis, &fill);
+    if (fill.overfilled && !(status = describe(run))) /* a push may have changed the capacity */
+        warn_overfilled("the filter", &fill, run->info.capacity, run->info.fpr);
+    return target_check(&run->target, status);
 }
 
 static bool emit_if_answered(struct line_run *run, const struct line_batch *batch,
@@ -89,14 +68,14 @@ static bool add_batch(void *context, const struct line_batch *batch) {
     struct line_run *run = context;
     return target_check(&run->target,
                         bloomline_redis_add_batch(run->target.redis, keys_of(batch), NULL)) &&
-           count_added(run, batch->count);
+           watch_fill(run);
 }
 
 static bool add_batch_and_print_new(void *context, const struct line_batch *batch) {
     struct line_run *run = context;
     const bloomline_status status =
         bloomline_redis_test_and_add_batch(run->target.redis, keys_of(batch), batch->bitmap, NULL);
-    return emit_if_answered(run, batch, status) && count_added(run, batch->count);
+    return emit_if_answered(run, batch, status) && watch_fill(run);
 }
 
 static bool query_lines(void *context, const struct line_batch *batch) {
@@ -126,7 +105,7 @@ int add_shared(int argc, char **argv) {
     const struct operands files = target_open(&run.target, argc, argv, &usage, options);
     run.columns.one_key = run.prints_new;
     line_step *step = run.prints_new ? add_batch_and_print_new : add_batch;
-    return target_close(&run.target, for_lines(&run, files, step) && check_fill(&run));
+    return target_close(&run.target, for_lines(&run, files, step));
 }
 
 int query_shared(int argc, char **argv) {

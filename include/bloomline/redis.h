@@ -211,6 +211,13 @@ BLOOMLINE_API bloomline_status bloomline_redis_estimate(bloomline_redis *redis,
 BLOOMLINE_API bloomline_status bloomline_redis_sample(bloomline_redis *redis, size_t size,
                                                       bloomline_fill *out);
 
+/* Call this after each add to learn when the filter is overfilled. It mostly returns at once, and
+ * takes a sample only every few seconds or after many adds. out->overfilled is set just once for a
+ * generation, and the rest of *out counts only then. It fails only with BLOOMLINE_ERROR_DATA_LOST,
+ * since the add that it follows has succeeded. */
+BLOOMLINE_API bloomline_status bloomline_redis_watch_fill(bloomline_redis *redis,
+                                                          bloomline_fill *out);
+
 #ifdef __cplusplus
 }
 #endif

@@ -20,8 +20,8 @@ static PyObject *raise_for(const bloomline_redis *redis, bloomline_status status
 NATIVE(redis_open) {
     const char *url, *name;
     bloomline_redis_options options = BLOOMLINE_REDIS_OPTIONS_INIT;
-    if (!PyArg_ParseTuple(args, "ssIIzzzz", &url, &name, &options.timeout_ms,
-                          &options.wait_replicas, &options.password, &options.tls_ca_file,
+    if (!PyArg_ParseTuple(args, "ssIIIzzzz", &url, &name, &options.timeout_ms,
+                          &options.wait_replicas, &options.allow_replica, &options.password, &options.tls_ca_file,
                           &options.tls_cert_file, &options.tls_key_file))
         return NULL;
     bloomline_redis *redis;
@@ -37,10 +37,10 @@ NATIVE(redis_open) {
 NATIVE(redis_create) {
     bloomline_redis *redis;
     uint64_t capacity;
-    double fpr;
+    double fpr = BLOOMLINE_REDIS_DEFAULT_RATE;
     bloomline_options options;
-    if (!PyArg_ParseTuple(args, "O&O&dO&", to_handle, &redis, to_u64, &capacity, &fpr, to_options,
-                          &options))
+    if (!PyArg_ParseTuple(args, "O&O&O&|d", to_handle, &redis, to_u64, &capacity, to_options,
+                          &options, &fpr))
         return NULL;
     bool created;
     PyThreadState *thread = PyEval_SaveThread();
@@ -58,11 +58,38 @@ NATIVE(redis_describe) {
     const bloomline_status status = bloomline_redis_describe(redis, &info);
     PyEval_RestoreThread(thread);
     if (status != BLOOMLINE_OK) return raise_for(redis, status);
-    return info_tuple(&(bloomline_info){.key_type = info.key_type,
-                                        .capacity = info.capacity,
-                                        .fpr = info.fpr,
-                                        .seed = info.seed,
-                                        .bytes = info.bytes});
+    bloomline_info like = {.kind = info.kind,
+                           .key_type = info.key_type,
+                           .capacity = info.capacity,
+                           .fpr = info.fpr,
+                           .seed = info.seed,
+                           .bytes = info.bytes,
+                           .window = info.window,
+                           .clock = info.window ? BLOOMLINE_CLOCK_SYSTEM : BLOOMLINE_CLOCK_UNKNOWN};
+    memcpy(like.columns, info.columns, sizeof like.columns);
+    return info_tuple(&like);
+}
+
+NATIVE(redis_set_columns) {
+    bloomline_redis *redis;
+    const char *columns;
+    if (!PyArg_ParseTuple(args, "O&s", to_handle, &redis, &columns)) return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const bloomline_status status = bloomline_redis_set_columns(redis, columns);
+    PyEval_RestoreThread(thread);
+    return status == BLOOMLINE_OK ? Py_NewRef(Py_None) : raise_for(redis, status);
+}
+
+/* Gives the fill if the filter is overfilled, and otherwise None. */
+NATIVE(redis_watch_fill) {
+    bloomline_redis *redis;
+    if (!PyArg_ParseTuple(args, "O&", to_handle, &redis)) return NULL;
+    bloomline_fill fill = BLOOMLINE_FILL_INIT;
+    PyThreadState *thread = PyEval_SaveThread();
+    const bloomline_status status = bloomline_redis_watch_fill(redis, &fill);
+    PyEval_RestoreThread(thread);
+    if (status != BLOOMLINE_OK) return raise_for(redis, status);
+    return fill.overfilled ? fill_tuple(&fill) : Py_NewRef(Py_None);
 }
 
 NATIVE(redis_estimate) {
@@ -116,6 +143,17 @@ NATIVE(redis_push) {
     return status == BLOOMLINE_OK ? Py_NewRef(Py_None) : raise_for(redis, status);
 }
 
+NATIVE(redis_push_file) {
+    bloomline_redis *redis;
+    const char *path;
+    if (!PyArg_ParseTuple(args, "O&y", to_handle, &redis, &path)) return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const bloomline_status status = bloomline_redis_push_file(redis, path);
+    PyEval_RestoreThread(thread);
+    if (status == BLOOMLINE_OK || status == BLOOMLINE_ERROR_IO) return none_or_raise(status, path);
+    return raise_for(redis, status);
+}
+
 NATIVE(redis_pull) {
     bloomline_redis *redis;
     if (!PyArg_ParseTuple(args, "O&", to_handle, &redis)) return NULL;
@@ -138,4 +176,4 @@ NATIVE(redis_drop) {
 PyMethodDef redis_functions[] = {
     LISTED(redis_open),     LISTED(redis_create), LISTED(redis_describe),
     LISTED(redis_estimate), LISTED(redis_apply),  LISTED(redis_push),
-    LISTED(redis_pull),     LISTED(redis_drop),   {0}};
+    LISTED(redis_pull),     LISTED(redis_drop), LISTED(redis_push_file), LISTED(redis_set_columns), LISTED(redis_watch_fill),   {0}};

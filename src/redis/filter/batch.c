@@ -54,6 +54,7 @@ static bloomline_status run_chunks(bloomline_redis *redis, void *context) {
         status = hash_chunk(redis, keys, &chunk, &misfit);
         if (status || (status = blm_chunk_run(redis, &chunk))) return status;
         batch->finished += chunk.hashes.count;
+        if (batch->adds) redis->watch.added += chunk.hashes.count;
         if (misfit)
             return BLM_FILTER_FAULT(redis, BLOOMLINE_ERROR_KEY_TYPE,
                                     "key %zu of the batch (from 0) is not of its type, %s",

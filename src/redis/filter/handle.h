@@ -13,6 +13,11 @@ struct bloomline_redis {
     struct blm_record record;
     uint64_t now;   /* with a window: the server's time in milliseconds, as last read */
     uint64_t taken; /* scalable: the keys that the newest table has taken, as last read */
+    struct {
+        uint64_t added;      /* keys, since the last sample */
+        int64_t due;         /* other clients fill it too, so time alone is a reason to look */
+        uint64_t overfilled; /* the generation that has been reported */
+    } watch;
     /* For a chunk of keys, and for its probes or a push's bits. They are kept, because fresh pages
      * cost as much as a dense batch. */
     struct blm_vector chunk, scratch;

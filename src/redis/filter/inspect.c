@@ -4,6 +4,7 @@
 #include "support/sized_struct.h"
 
 enum { DEFAULT_SAMPLE_SIZE = 16 << 20 };
+enum { GLANCE_SIZE = 64 << 10, GLANCE_EVERY_MS = 10000, GLANCES_A_CAPACITY = 16 };
 
 static size_t size_of(const struct blm_shared_table *table) {
     return table->blocks * BLM_BLOCK_SIZE;
@@ -83,6 +84,29 @@ bloomline_status bloomline_redis_sample(bloomline_redis *redis, size_t size, blo
 
 bloomline_status bloomline_redis_estimate(bloomline_redis *redis, bloomline_fill *out) {
     return bloomline_redis_sample(redis, DEFAULT_SAMPLE_SIZE, out);
+}
+
+static bool glance_is_due(const bloomline_redis *redis) {
+    const struct blm_record *record = &redis->record;
+    return redis->watch.added && record->kind != BLOOMLINE_SCALABLE &&
+           redis->watch.overfilled != record->generation &&
+           (redis->watch.added > record->capacity / GLANCES_A_CAPACITY ||
+            blm_redis_now() >= redis->watch.due);
+}
+
+/* Only a glance that looks bad is confirmed from a large sample. The news that keys were lost is
+ * passed on, because a handle gives it just once. */
+bloomline_status bloomline_redis_watch_fill(bloomline_redis *redis, bloomline_fill *out) {
+    if (!redis || !out) return blm_redis_refuse(redis, BLOOMLINE_ERROR_ARGUMENT);
+    out->overfilled = false;
+    if (!glance_is_due(redis)) return blm_redis_finish(redis, BLOOMLINE_OK);
+    redis->watch.added = 0;
+    redis->watch.due = blm_redis_now() + GLANCE_EVERY_MS;
+    bloomline_status status = bloomline_redis_sample(redis, GLANCE_SIZE, out);
+    if (!status && out->overfilled) status = bloomline_redis_estimate(redis, out);
+    out->overfilled &= !status;
+    if (out->overfilled) redis->watch.overfilled = redis->record.generation;
+    return blm_redis_finish(redis, status == BLOOMLINE_ERROR_DATA_LOST ? status : BLOOMLINE_OK);
 }
 
 /* ---- Pulling ---- */

@@ -77,7 +77,7 @@ static bloomline_status abandon(bloomline_redis *redis, const struct blm_record 
 
 /* Succeeds without *published if another client got in the way. */
 static bloomline_status publish(bloomline_redis *redis, const struct blm_record *record,
-                                struct blm_source *source, bool *published) {
+                                struct blm_push_source *source, bool *published) {
     const uint64_t taken = source ? source->stages[record->table_count - 1].keys : 0;
     enum blm_catalog_outcome outcome = BLM_CATALOG_NOT_DONE;
     *published = false;
@@ -100,7 +100,7 @@ static bloomline_status overtaken(bloomline_redis *redis) {
                             "another client's push or drop overtook this call");
 }
 
-static bloomline_status push(bloomline_redis *redis, struct blm_source *source) {
+static bloomline_status push(bloomline_redis *redis, struct blm_push_source *source) {
     const bloomline_info *info = &source->info;
     struct blm_record record;
     bloomline_status status = start_record(redis, &record, info, true);
@@ -123,17 +123,17 @@ static bloomline_status push(bloomline_redis *redis, struct blm_source *source) 
 
 bloomline_status bloomline_redis_push(bloomline_redis *redis, const bloomline_filter *filter) {
     if (!redis || !filter) return blm_redis_refuse(redis, BLOOMLINE_ERROR_ARGUMENT);
-    struct blm_source source;
-    blm_source_of_filter(&source, redis, filter);
+    struct blm_push_source source;
+    blm_push_source_of_filter(&source, redis, filter);
     return push(redis, &source);
 }
 
 bloomline_status bloomline_redis_push_file(bloomline_redis *redis, const char *path) {
     if (!redis || !path) return blm_redis_refuse(redis, BLOOMLINE_ERROR_ARGUMENT);
-    struct blm_source source;
-    bloomline_status status = blm_source_open(&source, redis, path);
+    struct blm_push_source source;
+    bloomline_status status = blm_push_source_open(&source, redis, path);
     if (!status) status = push(redis, &source);
-    blm_source_close(&source);
+    blm_push_source_close(&source);
     return status;
 }
 

@@ -9,7 +9,7 @@
 /* From docs/format-filter.md. */
 enum { HEADER_SIZE = 128, TABLE_ENTRY_SIZE = 64, CHECKSUM_OFFSET = 32 };
 
-static bloomline_status file_fault(const struct blm_source *source, bloomline_status status) {
+static bloomline_status file_fault(const struct blm_push_source *source, bloomline_status status) {
     const int cause = errno;
     const char *text = bloomline_status_text(status);
     if (status == BLOOMLINE_ERROR_IO) text = strerror(cause);
@@ -19,22 +19,22 @@ static bloomline_status file_fault(const struct blm_source *source, bloomline_st
     return status;
 }
 
-static void describe(struct blm_source *source, const bloomline_filter *filter) {
+static void describe(struct blm_push_source *source, const bloomline_filter *filter) {
     source->info = (bloomline_info)BLOOMLINE_INFO_INIT;
     bloomline_describe(filter, &source->info);
     for (uint32_t i = 0; i < blm_min(source->info.stages, BLM_MAX_SHARED_TABLES); i++)
         bloomline_describe_stage(filter, i, &source->stages[i]);
 }
 
-void blm_source_of_filter(struct blm_source *out, bloomline_redis *redis,
+void blm_push_source_of_filter(struct blm_push_source *out, bloomline_redis *redis,
                           const bloomline_filter *filter) {
-    *out = (struct blm_source){.redis = redis, .filter = filter, .descriptor = -1};
+    *out = (struct blm_push_source){.redis = redis, .filter = filter, .descriptor = -1};
     describe(out, filter);
 }
 
 /* The core checks the head through a mapping, of which nothing more is touched. The bits are
  * checked as they are sent, so that a file which changes meanwhile is never published. */
-static bloomline_status read_head(struct blm_source *source) {
+static bloomline_status read_head(struct blm_push_source *source) {
     source->descriptor = open(source->path, O_RDONLY | O_CLOEXEC);
     struct stat file;
     if (source->descriptor < 0 || fstat(source->descriptor, &file) != 0) return BLOOMLINE_ERROR_IO;
@@ -58,8 +58,8 @@ static bloomline_status read_head(struct blm_source *source) {
     return status;
 }
 
-bloomline_status blm_source_open(struct blm_source *out, bloomline_redis *redis, const char *path) {
-    *out = (struct blm_source){.redis = redis, .path = path, .descriptor = -1};
+bloomline_status blm_push_source_open(struct blm_push_source *out, bloomline_redis *redis, const char *path) {
+    *out = (struct blm_push_source){.redis = redis, .path = path, .descriptor = -1};
     struct stat file;
     const bool in_pieces = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size;
     const bloomline_status status =
@@ -70,12 +70,12 @@ bloomline_status blm_source_open(struct blm_source *out, bloomline_redis *redis,
     return BLOOMLINE_OK;
 }
 
-void blm_source_close(struct blm_source *source) {
+void blm_push_source_close(struct blm_push_source *source) {
     if (source->descriptor >= 0) close(source->descriptor);
     bloomline_free(source->loaded);
 }
 
-bloomline_status blm_source_read(struct blm_source *source, uint8_t *to, size_t size) {
+bloomline_status blm_push_source_read(struct blm_push_source *source, uint8_t *to, size_t size) {
     const uint64_t offset = source->offset;
     source->offset += size;
     if (source->filter) {
@@ -94,7 +94,7 @@ bloomline_status blm_source_read(struct blm_source *source, uint8_t *to, size_t 
     return BLOOMLINE_OK;
 }
 
-bloomline_status blm_source_end_table(struct blm_source *source, size_t index) {
+bloomline_status blm_push_source_end_table(struct blm_push_source *source, size_t index) {
     if (source->filter) return BLOOMLINE_OK;
     const bool intact = XXH3_64bits_digest(&source->checksum) == source->checksums[index];
     XXH3_64bits_reset(&source->checksum);

@@ -5,7 +5,7 @@
 #include "redis/filter/handle.h"
 #include "support/xxh3.h"
 
-struct blm_source {
+struct blm_push_source {
     XXH3_state_t checksum; /* of what was read from the file's current table */
     bloomline_redis *redis;
     bloomline_info info;
@@ -20,17 +20,17 @@ struct blm_source {
     uint64_t checksums[BLM_MAX_SHARED_TABLES];
 };
 
-void blm_source_of_filter(struct blm_source *out, bloomline_redis *redis,
+void blm_push_source_of_filter(struct blm_push_source *out, bloomline_redis *redis,
                           const bloomline_filter *filter);
 
 /* Close it whatever the status. */
-bloomline_status blm_source_open(struct blm_source *out, bloomline_redis *redis, const char *path);
-void blm_source_close(struct blm_source *source);
+bloomline_status blm_push_source_open(struct blm_push_source *out, bloomline_redis *redis, const char *path);
+void blm_push_source_close(struct blm_push_source *source);
 
 /* Gives the next bits, which lie within one table. */
-bloomline_status blm_source_read(struct blm_source *source, uint8_t *to, size_t size);
+bloomline_status blm_push_source_read(struct blm_push_source *source, uint8_t *to, size_t size);
 
 /* Checks that the table which has just been read was intact. */
-bloomline_status blm_source_end_table(struct blm_source *source, size_t index);
+bloomline_status blm_push_source_end_table(struct blm_push_source *source, size_t index);
 
 #endif

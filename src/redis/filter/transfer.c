@@ -124,13 +124,13 @@ static size_t encode_write(void *context, const struct blm_attempt *attempt) {
     return size; /* the server clears this much, so it counts against the wave */
 }
 
-static bloomline_status write_piece(struct transfer *piece, struct blm_source *source) {
+static bloomline_status write_piece(struct transfer *piece, struct blm_push_source *source) {
     if (source) {
         const size_t size = blm_shard_offset(piece->table, piece->first + piece->shards) -
                             blm_shard_offset(piece->table, piece->first);
         uint8_t *bits = blm_vector_reuse(&piece->redis->scratch, size);
         if (!bits) return blm_redis_refuse(piece->redis, BLOOMLINE_ERROR_MEMORY);
-        const bloomline_status status = blm_source_read(source, bits, size);
+        const bloomline_status status = blm_push_source_read(source, bits, size);
         if (status) return status;
         piece->bits = bits;
     }
@@ -143,7 +143,7 @@ static bloomline_status write_piece(struct transfer *piece, struct blm_source *s
 }
 
 bloomline_status blm_write_shards(bloomline_redis *redis, const struct blm_record *record,
-                                  struct blm_source *source) {
+                                  struct blm_push_source *source) {
     const size_t most = PIECE_SIZE / (record->shard_blocks * BLM_BLOCK_SIZE);
     bloomline_status status = BLOOMLINE_OK;
     for (size_t i = 0; !status && i < record->table_count; i++) {
@@ -153,7 +153,7 @@ bloomline_status blm_write_shards(bloomline_redis *redis, const struct blm_recor
             piece.shards = blm_min(most, blm_shard_count(piece.table) - piece.first);
             status = write_piece(&piece, source);
         }
-        if (!status && source) status = blm_source_end_table(source, i);
+        if (!status && source) status = blm_push_source_end_table(source, i);
     }
     for (size_t i = 0; !status && i < record->table_count; i++)
         status = blm_check_table(redis, &record->tables[i]);

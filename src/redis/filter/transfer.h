@@ -4,7 +4,7 @@
 
 #include "redis/filter/handle.h"
 
-struct blm_source;
+struct blm_push_source;
 
 /* Reads the first `size` bytes of a serving table into `target`, from its `offset` on. */
 bloomline_status blm_read_table(bloomline_redis *redis, const struct blm_shared_table *table,
@@ -19,6 +19,6 @@ bloomline_status blm_check_shards(bloomline_redis *redis, void *unused);
 /* Writes a new generation from `source`, or with NULL empty. Then it checks the markers, because a
  * full server may evict early shards to take later ones. */
 bloomline_status blm_write_shards(bloomline_redis *redis, const struct blm_record *record,
-                                  struct blm_source *source);
+                                  struct blm_push_source *source);
 
 #endif
