@@ -24,6 +24,7 @@ static int create_shared(int argc, char **argv) {
     bloomline_options filter = BLOOMLINE_OPTIONS_INIT;
     uint64_t capacity = COUNT_NOT_GIVEN;
     double fpr = BLOOMLINE_REDIS_DEFAULT_RATE;
+    struct columns columns = {0};
     bloomline_kind kind = KIND_NOT_GIVEN;
     const struct cli_option options[] = {
         URL_OPTION(target),
@@ -33,6 +34,7 @@ static int create_shared(int argc, char **argv) {
         {0, "window", "DURATION", "remember a key for 1 to 2 times this (30s, 2h)", parse_duration,
          &filter.window},
         KEYS_OPTION(&filter.key_type),
+        {0, "columns", "A,B", "a key is so many columns together", parse_columns, &columns.choice},
         {0, "seed", "N", "the seed of the hash (default: 0)", parse_integer, &filter.seed},
         SHARD_SIZE_OPTION(target),
         WAIT_OPTION(target),
@@ -40,14 +42,15 @@ static int create_shared(int argc, char **argv) {
         {0}};
     target_open(&target, argc, argv, &usage, options);
     const char *problem = settle_kind(&filter, kind);
+    if (!problem) problem = settle_key_type(&filter, &columns);
     if (capacity == COUNT_NOT_GIVEN && filter.kind == BLOOMLINE_SCALABLE) capacity = FIRST_STAGE;
     if (capacity == COUNT_NOT_GIVEN) problem = "give the capacity with -n";
     if (problem) {
         fail_usage(&usage, problem);
         return target_close(&target, false);
     }
-    const bloomline_status status =
-        bloomline_redis_create(target.redis, capacity, fpr, &filter, NULL);
+    bloomline_status status = bloomline_redis_create(target.redis, capacity, fpr, &filter, NULL);
+    if (!status) status = learn_columns(&target, &columns);
     return target_close(&target, target_check(&target, status));
 }
 

@@ -1,5 +1,7 @@
 #include "keys.h"
 
+#include <string.h>
+
 #include "common/report.h"
 #include "common/selection.h"
 #include "filter/filters.h"
@@ -16,7 +18,7 @@ struct line_run {
     struct selection selection;
     struct columns columns;
     bloomline_key_type expected_type;
-    bool prints_new;
+    bool adds, prints_new;
     bloomline_redis_info info;
 };
 
@@ -25,12 +27,30 @@ static bloomline_status describe(struct line_run *run) {
     return bloomline_redis_describe(run->target.redis, &run->info);
 }
 
-/* A missing or damaged filter is an error at once, whatever the input. Hashing here only finds a
- * key of the wrong type, with its line, before any key of its batch is sent. */
+/* Only an empty filter learns them, since nobody knows what is in another. */
+bloomline_status learn_columns(const struct target *target, const struct columns *columns) {
+    if (key_width(columns) == 1) return BLOOMLINE_OK;
+    bloomline_redis_info info = BLOOMLINE_REDIS_INFO_INIT;
+    bloomline_fill fill = BLOOMLINE_FILL_INIT;
+    bloomline_status status = bloomline_redis_describe(target->redis, &info);
+    if (status || info.key_type != BLOOMLINE_KEY_TUPLE || *info.columns) return status;
+    if ((status = bloomline_redis_estimate(target->redis, &fill)) || fill.keys) return status;
+    return bloomline_redis_set_columns(target->redis, columns_to_record(columns));
+}
+
+static bool takes_our_keys(const struct line_run *run) {
+    bloomline_info info = {.key_type = run->info.key_type};
+    memcpy(info.columns, run->info.columns, sizeof info.columns);
+    return check_keys(run->target.name, &info, run->expected_type, &run->columns);
+}
+
+/* A missing or damaged filter is an error at once, whatever the input. But for tuples, hashing here
+ * only finds a key of the wrong type, with its line, before any key of its batch is sent. */
 static bool for_lines(struct line_run *run, struct operands files, line_step *step) {
-    if (!target_check(&run->target, describe(run)) ||
-        !check_key_type(run->target.name, run->info.key_type, run->expected_type))
-        return false;
+    bloomline_status status = run->adds ? learn_columns(&run->target, &run->columns) : BLOOMLINE_OK;
+    if (!status) status = describe(run);
+    if (!target_check(&run->target, status) || !takes_our_keys(run)) return false;
+    const bloomline_redis_info first = run->info;
     if (run->prints_new && run->info.fpr >= LOOSE_RATE)
         warn("%s has an error rate of %g, so up to that share of new lines is dropped; create it "
              "with a lower -p",
@@ -41,12 +61,15 @@ static bool for_lines(struct line_run *run, struct operands files, line_step *st
                                  .chunk_size = CHUNK_SIZE,
                                  .columns = run->columns,
                                  .hashed = run->info.key_type > BLOOMLINE_KEY_NOCASE,
-                                 .key_type = run->info.key_type};
+                                 .key_type = first.key_type,
+                                 .seed = first.seed,
+                                 .tuple_columns = first.columns};
     return run_lines(files, &job);
 }
 
-/* The library gets the text and not hashes, because a push can change the seed at any time. */
-static bloomline_keys keys_of(const struct line_batch *batch) {
+/* The library gets text if it can hash that, because a push can change the seed at any time. */
+static bloomline_keys keys_of(const struct line_run *run, const struct line_batch *batch) {
+    if (key_width(&run->columns) > 1) return batch->keys;
     return bloomline_keys_sized(batch->key_starts, batch->key_sizes, batch->count);
 }
 
@@ -67,22 +90,22 @@ static bool emit_if_answered(struct line_run *run, const struct line_batch *batc
 static bool add_batch(void *context, const struct line_batch *batch) {
     struct line_run *run = context;
     return target_check(&run->target,
-                        bloomline_redis_add_batch(run->target.redis, keys_of(batch), NULL)) &&
+                        bloomline_redis_add_batch(run->target.redis, keys_of(run, batch), NULL)) &&
            watch_fill(run);
 }
 
 static bool add_batch_and_print_new(void *context, const struct line_batch *batch) {
     struct line_run *run = context;
-    const bloomline_status status =
-        bloomline_redis_test_and_add_batch(run->target.redis, keys_of(batch), batch->bitmap, NULL);
+    const bloomline_status status = bloomline_redis_test_and_add_batch(
+        run->target.redis, keys_of(run, batch), batch->bitmap, NULL);
     return emit_if_answered(run, batch, status) && watch_fill(run);
 }
 
 static bool query_lines(void *context, const struct line_batch *batch) {
     struct line_run *run = context;
-    return emit_if_answered(
-        run, batch,
-        bloomline_redis_contains_batch(run->target.redis, keys_of(batch), batch->bitmap, NULL));
+    return emit_if_answered(run, batch,
+                            bloomline_redis_contains_batch(run->target.redis, keys_of(run, batch),
+                                                           batch->bitmap, NULL));
 }
 
 int add_shared(int argc, char **argv) {
@@ -92,12 +115,12 @@ int add_shared(int argc, char **argv) {
         "With --print-new it removes duplicates: of all the runs that share the filter,\n"
         "one prints each distinct line, but for a small share that it takes for seen.",
         1, SIZE_MAX};
-    struct line_run run = {.target = TARGET_INIT, .selection.invert = true};
+    struct line_run run = {.target = TARGET_INIT, .selection.invert = true, .adds = true};
     const struct cli_option options[] = {URL_OPTION(run.target),
                                          {0, "print-new", NULL,
                                           "print the lines that it did not hold before", parse_flag,
                                           &run.prints_new},
-                                         COLUMN_OPTIONS(&run.columns),
+                                         TUPLE_AND_COLUMN_OPTIONS(&run.columns),
                                          EXPECTED_KEYS_OPTION(&run.expected_type),
                                          WAIT_OPTION(run.target),
                                          CONNECTION_OPTIONS(run.target),
@@ -121,7 +144,7 @@ int query_shared(int argc, char **argv) {
         URL_OPTION(run.target),
         INVERT_OPTION(&run.selection, "select the lines that are surely absent"),
         COUNT_OPTION(&run.selection),
-        COLUMN_OPTIONS(&run.columns),
+        TUPLE_AND_COLUMN_OPTIONS(&run.columns),
         EXPECTED_KEYS_OPTION(&run.expected_type),
         CONNECTION_OPTIONS(run.target),
         {0}};

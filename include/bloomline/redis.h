@@ -104,8 +104,8 @@ BLOOMLINE_API const char *bloomline_redis_message(const bloomline_redis *redis);
 
 /* Concurrent adds never erase each other's bits. *stored (or NULL): how many keys, from the first,
  * surely went in. After a failure later keys may be in too; adding again is harmless. */
-BLOOMLINE_API bloomline_status bloomline_redis_add_batch(bloomline_redis *redis,
-                                                         bloomline_keys keys, size_t *stored);
+BLOOMLINE_CHECKED bloomline_status bloomline_redis_add_batch(bloomline_redis *redis,
+                                                             bloomline_keys keys, size_t *stored);
 
 /* *hits (or NULL) is the number of bits set in `bitmap`, after a failure too. */
 BLOOMLINE_API bloomline_status bloomline_redis_contains_batch(bloomline_redis *redis,
@@ -122,9 +122,10 @@ BLOOMLINE_API bloomline_status bloomline_redis_contains_batch(bloomline_redis *r
  *
  * After a failure the bits from *stored (or NULL) on are set, and those keys may have gone in, so a
  * second try can call them seen. For that reason a request whose reply was lost is not repeated. */
-BLOOMLINE_API bloomline_status bloomline_redis_test_and_add_batch(bloomline_redis *redis,
-                                                                  bloomline_keys keys,
-                                                                  uint64_t *bitmap, size_t *stored);
+BLOOMLINE_CHECKED bloomline_status bloomline_redis_test_and_add_batch(bloomline_redis *redis,
+                                                                      bloomline_keys keys,
+                                                                      uint64_t *bitmap,
+                                                                      size_t *stored);
 
 /* ---- Whole filters ---- */
 
@@ -155,12 +156,13 @@ BLOOMLINE_API bloomline_status bloomline_redis_set_columns(bloomline_redis *redi
  * A PUSH REPLACES; IT DOES NOT MERGE. Adds that ended before the switch go with the old filter.
  * Adds that begin after it are in the new one. An add that spans it counts, whole, as one or the
  * other. Of two pushes that overlap, the later to begin wins; the other gets a conflict. */
-BLOOMLINE_API bloomline_status bloomline_redis_push(bloomline_redis *redis,
-                                                    const bloomline_filter *filter);
+BLOOMLINE_CHECKED bloomline_status bloomline_redis_push(bloomline_redis *redis,
+                                                        const bloomline_filter *filter);
 
 /* The same for a saved filter of any size, which is read a few MiB at a time (but a pipe whole).
  * It fails as bloomline_load does, and a damaged file is never published. */
-BLOOMLINE_API bloomline_status bloomline_redis_push_file(bloomline_redis *redis, const char *path);
+BLOOMLINE_CHECKED bloomline_status bloomline_redis_push_file(bloomline_redis *redis,
+                                                             const char *path);
 
 /* Makes a local filter, which you own, with the same parameters and bytes. It holds every key whose
  * add ended before this call began. A window then follows BLOOMLINE_CLOCK_SYSTEM. `options` is as

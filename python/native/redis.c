@@ -21,8 +21,8 @@ NATIVE(redis_open) {
     const char *url, *name;
     bloomline_redis_options options = BLOOMLINE_REDIS_OPTIONS_INIT;
     if (!PyArg_ParseTuple(args, "ssIIIzzzz", &url, &name, &options.timeout_ms,
-                          &options.wait_replicas, &options.allow_replica, &options.password, &options.tls_ca_file,
-                          &options.tls_cert_file, &options.tls_key_file))
+                          &options.wait_replicas, &options.allow_replica, &options.password,
+                          &options.tls_ca_file, &options.tls_cert_file, &options.tls_key_file))
         return NULL;
     bloomline_redis *redis;
     char message[BLOOMLINE_REDIS_MESSAGE_SIZE];
@@ -174,6 +174,7 @@ NATIVE(redis_drop) {
 }
 
 PyMethodDef redis_functions[] = {
-    LISTED(redis_open),     LISTED(redis_create), LISTED(redis_describe),
-    LISTED(redis_estimate), LISTED(redis_apply),  LISTED(redis_push),
-    LISTED(redis_pull),     LISTED(redis_drop), LISTED(redis_push_file), LISTED(redis_set_columns), LISTED(redis_watch_fill),   {0}};
+    LISTED(redis_open),        LISTED(redis_create),     LISTED(redis_describe),
+    LISTED(redis_estimate),    LISTED(redis_apply),      LISTED(redis_push),
+    LISTED(redis_pull),        LISTED(redis_drop),       LISTED(redis_push_file),
+    LISTED(redis_set_columns), LISTED(redis_watch_fill), {0}};

@@ -103,6 +103,22 @@ test_key_types_and_columns_work_as_they_do_locally() {
     expect_exit 0 bloomline redis query ids <<<deadbeef
 }
 
+test_several_columns_make_one_key_and_others_are_refused() {
+    start_server
+    printf 'user,day,page\nada,1,a\nada,2,b\nada,1,c\n' >visits.csv
+    bloomline redis create seen -n 100 --seed 3 --columns user,day
+    expect_error "tuples of 2" bloomline redis add seen --columns user,day,page visits.csv
+    expect_error "tuples of 2" bloomline redis query seen visits.csv
+    expect_equal "$(bloomline redis add seen --print-new --columns user,day visits.csv)" \
+        "$(head -3 visits.csv)"
+    bloomline build -o local.bloom -n 100 -p 1e-6 --seed 3 --columns user,day visits.csv
+    bloomline redis pull seen pulled.bloom
+    cmp local.bloom pulled.bloom
+    bloomline redis push pushed local.bloom
+    expect_equal "$(bloomline redis query -c pushed --columns user,day visits.csv)" 3
+    expect_error "tuples of 2" bloomline redis query pushed --columns 1,2,3 visits.csv
+}
+
 test_a_key_of_the_wrong_type_is_named_and_costs_no_line() {
     start_server
     bloomline redis create ids -n 100 -p 1e-6 --keys int
@@ -241,6 +257,7 @@ test_bad_command_lines_name_the_cause() {
     expect_error "1ms" bloomline redis info name --timeout 0
     seq 10 | bloomline build -o classic.bloom --kind classic
     expect_error "blocked" bloomline redis push name classic.bloom
+    expect_error "register filter cannot" bloomline redis create name -n 10 --kind register
     bloomline redis create name -n 10
     expect_error "0 of 1 replicas" bloomline redis add name --wait 1 --timeout 3s <<<key
 }

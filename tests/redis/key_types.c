@@ -97,3 +97,24 @@ TEST(create_refuses_another_type_and_handles_follow_a_push_to_one) {
     bloomline_free(local);
     server_stop(&server);
 }
+
+TEST(hashes_of_the_register_kind_are_refused_and_never_absent) {
+    server_start(&server, false);
+    const bloomline_keys keys = random_keys(100);
+    bloomline_redis *shared = fill_shared(server.url, 1000, 0.01, keys);
+    uint64_t hashes[100];
+    CHECK_OK(bloomline_hash_for(BLOOMLINE_REGISTER, keys, BLOOMLINE_KEY_UNTYPED, 0, hashes, NULL));
+    const bloomline_keys theirs =
+        bloomline_keys_hashes_for(BLOOMLINE_REGISTER, hashes, BLOOMLINE_KEY_UNTYPED, 0, 100);
+    expect_lookup_fault(shared, theirs, BLOOMLINE_ERROR_MISMATCH, "register kind");
+    CHECK_STATUS(bloomline_redis_add_batch(shared, theirs, NULL), BLOOMLINE_ERROR_MISMATCH);
+    bloomline_filter *local;
+    const bloomline_options options = {sizeof options, .kind = BLOOMLINE_REGISTER};
+    CHECK_OK(bloomline_create(&local, 1000, 0.01, &options));
+    CHECK_REDIS(shared, bloomline_redis_push(shared, local), BLOOMLINE_ERROR_UNSUPPORTED,
+                "register filter cannot be shared");
+    expect_all_found(shared, keys);
+    bloomline_free(local);
+    bloomline_redis_close(shared);
+    server_stop(&server);
+}

@@ -27,7 +27,7 @@ static void describe(struct blm_push_source *source, const bloomline_filter *fil
 }
 
 void blm_push_source_of_filter(struct blm_push_source *out, bloomline_redis *redis,
-                          const bloomline_filter *filter) {
+                               const bloomline_filter *filter) {
     *out = (struct blm_push_source){.redis = redis, .filter = filter, .descriptor = -1};
     describe(out, filter);
 }
@@ -58,7 +58,8 @@ static bloomline_status read_head(struct blm_push_source *source) {
     return status;
 }
 
-bloomline_status blm_push_source_open(struct blm_push_source *out, bloomline_redis *redis, const char *path) {
+bloomline_status blm_push_source_open(struct blm_push_source *out, bloomline_redis *redis,
+                                      const char *path) {
     *out = (struct blm_push_source){.redis = redis, .path = path, .descriptor = -1};
     struct stat file;
     const bool in_pieces = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size;

@@ -21,10 +21,11 @@ struct blm_push_source {
 };
 
 void blm_push_source_of_filter(struct blm_push_source *out, bloomline_redis *redis,
-                          const bloomline_filter *filter);
+                               const bloomline_filter *filter);
 
 /* Close it whatever the status. */
-bloomline_status blm_push_source_open(struct blm_push_source *out, bloomline_redis *redis, const char *path);
+bloomline_status blm_push_source_open(struct blm_push_source *out, bloomline_redis *redis,
+                                      const char *path);
 void blm_push_source_close(struct blm_push_source *source);
 
 /* Gives the next bits, which lie within one table. */
