@@ -116,9 +116,9 @@ BLOOMLINE_API bloomline_status bloomline_redis_contains_batch(bloomline_redis *r
  *
  * Of several clients that bring one new key at the same moment, exactly one is told that it is new
  * (false positives aside). If the filter has several probes and several shards, the clients settle
- * that between them in one more round trip. Where they cannot (one stalls for a
- * minute, loses its connection just then, or outlasts the wait before a filter grows or rotates),
- * more than one may be told, but never none.
+ * that between them in one more round trip. Where they cannot (one stalls for a minute, loses its
+ * connection just then, or outlasts the wait before a filter grows or rotates), more than one may
+ * be told, but never none.
  *
  * After a failure the bits from *stored (or NULL) on are set, and those keys may have gone in, so a
  * second try can call them seen. For that reason a request whose reply was lost is not repeated. */

@@ -13,6 +13,7 @@ struct bloomline_redis {
     struct blm_record record;
     uint64_t now;   /* with a window: the server's time in milliseconds, as last read */
     uint64_t taken; /* scalable: the keys that the newest table has taken, as last read */
+    uint64_t lost;  /* the number of the table that last lacked a shard */
     struct {
         uint64_t added;      /* keys, since the last sample */
         int64_t due;         /* other clients fill it too, so time alone is a reason to look */

@@ -17,6 +17,7 @@ size_t blm_shard_encode_read(struct blm_shard shard, const struct blm_attempt *a
 }
 
 bloomline_status blm_shard_lost(struct blm_shard shard) {
+    shard.redis->lost = shard.table->number;
     return BLM_FILTER_FAULT(shard.redis, BLOOMLINE_ERROR_DATA_LOST,
                             "shard %zu of %zu is lost: evicted, expired, deleted or replaced",
                             shard.index, blm_shard_count(shard.table));

@@ -12,12 +12,14 @@ uint64_t blm_current_period(const bloomline_redis *redis) {
     return blm_max(redis->now / record->window, blm_newest_table(record)->number);
 }
 
+static bool has_expired(const bloomline_redis *redis, uint64_t number) {
+    return number + 1 < blm_current_period(redis);
+}
+
 size_t blm_first_live_table(const bloomline_redis *redis) {
     const struct blm_record *record = &redis->record;
     size_t first = 0;
-    while (first < record->table_count &&
-           record->tables[first].number + 1 < blm_current_period(redis))
-        first++;
+    while (first < record->table_count && has_expired(redis, record->tables[first].number)) first++;
     return first;
 }
 
@@ -72,13 +74,12 @@ bloomline_status blm_tables_run(bloomline_redis *redis, blm_filter_work *work, v
     if (redis->record.kind == BLOOMLINE_BLOCKED) return work(redis, context);
     bloomline_status status = blm_catalog_refresh(redis);
     for (unsigned reruns = 0; !status; reruns++) {
-        const uint64_t period = blm_current_period(redis);
         const bloomline_status outcome = work(redis, context);
         if (outcome != BLOOMLINE_ERROR_DATA_LOST || reruns == MAX_RERUNS) return outcome;
         const struct blm_fault cause = *blm_redis_fault(redis);
         if ((status = blm_catalog_refresh(redis))) break;
         *blm_redis_fault(redis) = cause;
-        if (blm_current_period(redis) == period) return outcome;
+        if (!has_expired(redis, redis->lost)) return outcome;
     }
     return status;
 }

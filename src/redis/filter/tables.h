@@ -20,7 +20,7 @@ bloomline_status blm_plan_table(bloomline_redis *redis, struct blm_record *recor
 /* Writes a message and returns its status. */
 bloomline_status blm_too_many_shards(bloomline_redis *redis);
 
-/* Runs `work` on fresh tables, and again if it misses a shard that may have expired meanwhile. */
+/* Runs `work` on fresh tables, and again if it misses a shard that has expired meanwhile. */
 bloomline_status blm_tables_run(bloomline_redis *redis, blm_filter_work *work, void *context);
 
 #endif
