@@ -244,6 +244,11 @@ TEST(a_table_that_expires_under_a_call_is_no_error) {
     CHECK_DONE(slow, bloomline_redis_contains_batch(slow, keys, new_bitmap(keys), &hits));
     CHECK_EQUAL(hits, 0);
     bloomline_redis_close(slow);
+
+    CHECK_DONE(redis, bloomline_redis_drop(redis));
+    proxy_set(&proxy, (struct proxy_rule){"GETRANGE", 0, 1, .meanwhile = await_expiry});
+    bloomline_redis_close(create_in_tables(proxy.url, 20000, 1e-6, 200));
+    CHECK_EQUAL(count_found(keys), 0);
     tear_down();
 }
 

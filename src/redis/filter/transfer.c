@@ -157,5 +157,9 @@ bloomline_status blm_write_shards(bloomline_redis *redis, const struct blm_recor
     }
     for (size_t i = 0; !status && i < record->table_count; i++)
         status = blm_check_table(redis, &record->tables[i]);
+    /* With a short window, the first table may have expired already. */
+    if (status == BLOOMLINE_ERROR_DATA_LOST && record->window && !blm_catalog_read_clock(redis) &&
+        record->tables->number + 1 < redis->now / record->window)
+        return BLOOMLINE_OK;
     return status;
 }
