@@ -33,6 +33,7 @@ static const struct command commands[] = {
 #endif
 #ifdef BLOOMLINE_HAS_GUARD
     {"guard", "block the traffic that matches a blocklist", guard_main},
+    {"control", "ban, allow or read the metrics of a running guard", control_main},
 #endif
 #ifdef BLOOMLINE_HAS_REDIS
     {"redis", "work with a filter that is shared through Redis", redis_main},

@@ -4,6 +4,8 @@
 
 #include "guard/setting.h"
 
+static const char *const ON_LOOPBACK[] = {"--xdp", "lo", NULL};
+
 struct parameters {
     size_t addresses;
     bool with_nft;
@@ -17,7 +19,7 @@ struct loading {
 
 static size_t start_ours(void *state) {
     struct loading *loading = state;
-    BENCH_REQUIRE(start_guard(&loading->guard, loading->path, "--xdp", "lo"));
+    BENCH_REQUIRE(start_guard(&loading->guard, loading->path, ON_LOOPBACK));
     return loading->entries;
 }
 
@@ -69,7 +71,7 @@ static void race(bench_group *group, const struct parameters *parameters,
                            .entries = entry_count(parameters->addresses)};
     struct loading nft = {.path = bench_path("ruleset"), .entries = ours.entries};
     BENCH_REQUIRE(!bloomline_blocklist_save(list, ours.path));
-    if (!start_guard(&ours.guard, ours.path, "--xdp", "lo")) {
+    if (!start_guard(&ours.guard, ours.path, ON_LOOPBACK)) {
         bench_skip(group, "all", "cannot attach an XDP program");
         return;
     }

@@ -214,7 +214,8 @@ static void compare(bench_group *group, const void *given) {
     if (way_back < 0) return;
     save_list(parameters->addresses, bench_path("list"));
     struct running_guard guard;
-    if (add_rules() && start_guard(&guard, bench_path("list"), "--queue", "1")) {
+    if (add_rules() &&
+        start_guard(&guard, bench_path("list"), (const char *const[]){"--queue", "1", NULL})) {
         race(group, parameters->turn);
         stop_guard(&guard);
     } else {

@@ -68,9 +68,9 @@ static pid_t spawn(const char *const *argv, int messages) {
     _exit(EXIT_FAILURE);
 }
 
-bool start_guard(struct running_guard *guard, const char *list, const char *option,
-                 const char *value) {
-    const char *const argv[] = {bench_command(), "guard", list, "-q", option, value, NULL};
+bool start_guard(struct running_guard *guard, const char *list, const char *const *options) {
+    const char *argv[16] = {bench_command(), "guard", list, "-q"};
+    for (size_t i = 0; options[i]; i++) argv[4 + i] = options[i];
     int ends[2];
     BENCH_REQUIRE(pipe2(ends, O_CLOEXEC) == 0 && (guard->process = spawn(argv, ends[1])) > 0);
     close(ends[1]);

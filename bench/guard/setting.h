@@ -33,9 +33,9 @@ struct running_guard {
     FILE *messages;
 };
 
-/* Starts `bloomline guard LIST -q OPTION VALUE`, and returns whether it came to be guarding. */
-bool start_guard(struct running_guard *guard, const char *list, const char *option,
-                 const char *value);
+/* Starts `bloomline guard LIST -q OPTIONS`, and returns whether it came to be guarding. The
+ * options end with NULL. */
+bool start_guard(struct running_guard *guard, const char *list, const char *const *options);
 
 /* Returns the seconds of CPU that it used. */
 double stop_guard(struct running_guard *guard);

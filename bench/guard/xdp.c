@@ -126,7 +126,7 @@ static void compare(bench_group *group, const void *given) {
     bloomline_blocklist *list = build_list(parameters->addresses, "");
     const struct xdp_policy as_by_default = {1 << XDP_LISTED, XDP_SOURCE | XDP_DESTINATION, 100};
     libbpf_set_print(NULL);
-    struct bpf_object *ours = xdp_program_load(list, as_by_default, NULL);
+    struct bpf_object *ours = xdp_program_load(list, NULL, as_by_default, NULL);
     BENCH_REQUIRE(ours || errno == EPERM || errno == ENOSYS);
     if (ours)
         race(group, parameters, list, ours);

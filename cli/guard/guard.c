@@ -8,7 +8,7 @@
 #include "common/report.h"
 #include "scan/hit_line.h"
 
-enum { DEFAULT_LOG_RATE = 100, MOST_QUEUES = 256, MOST_FLOWS = 1 << 26 };
+enum { DEFAULT_LOG_RATE = 100, MOST_QUEUES = 256 };
 
 static const struct cli_usage usage = {
     "guard",
@@ -19,6 +19,7 @@ static const struct cli_usage usage = {
     "that scan sees, names included, and tells a blocked client at once. For example:\n"
     "  iptables -t mangle -A FORWARD -j NFQUEUE --queue-num 0 --queue-bypass\n"
     "SIGHUP reloads BLOCKLIST and reopens the log; SIGUSR1 prints the counts.\n"
+    "With --control, 'bloomline control' bans, allows and reads metrics meanwhile.\n"
     "Exits 0 when told to stop, and 2 after an error.",
     1,
     1,
@@ -71,13 +72,8 @@ static const char *parse_mark(const char *text, void *out) {
     return NULL;
 }
 
-static const char *parse_max_flows(const char *text, void *out) {
-    const uint64_t *count = out;
-    return parse_count(text, out) || !*count || *count > MOST_FLOWS ? "a count from 1 to 2^26"
-                                                                    : NULL;
-}
-
-static void read_command_line(struct guard_settings *settings, bool *quiet, int argc, char **argv) {
+static void read_command_line(struct guard_settings *settings, struct stats *stats, bool *quiet,
+                              int argc, char **argv) {
     const struct cli_option options[] = {
         {0, "xdp", "INTERFACE", "block addresses in the driver; repeatable", parse_interface,
          &settings->interfaces},
@@ -94,33 +90,46 @@ static void read_command_line(struct guard_settings *settings, bool *quiet, int 
         {0, "mark", "BITS", "mark the packets of flows that may leave the queue", parse_mark,
          &settings->mark},
         {0, "max-flows", "COUNT", "have room for COUNT blocked flows (default: 262144)",
-         parse_max_flows, &settings->max_flows},
+         parse_table_size, &settings->max_flows},
+        {0, "max-messages", "COUNT", "reassemble COUNT messages at once (default: 32768)",
+         parse_table_size, &settings->max_messages},
+        {0, "control", "SOCKET", "take the requests of 'bloomline control' at this path",
+         parse_output, &settings->control_path},
+        {0, "state", "FILE", "keep its bans and allows in FILE, for the next start", parse_output,
+         &settings->state_path},
         {'q', "quiet", NULL, "print no lines", parse_flag, quiet},
         {0, "log", "FILE", "append the lines to FILE", parse_text, &settings->log.path},
         {0, "log-rate", "COUNT", "write at most COUNT lines a second (default: 100)", parse_count,
          &settings->log.rate},
         {0, "json", NULL, "write the lines and the counts as JSON", parse_flag,
          &settings->log.json},
+        STATS_OPTIONS(stats),
         {0},
     };
     settings->list_path = parse_command_line(argc, argv, &usage, options).items[0];
 }
 
-static const char *usage_problem(const struct guard_settings *settings, bool quiet) {
+static const char *usage_problem(const struct guard_settings *settings, const struct stats *stats,
+                                 bool quiet) {
     if (!settings->interfaces.size && !settings->queues.size)
         return "give --xdp INTERFACE or --queue NUMBER";
-    if (!settings->queues.size && (settings->mark || settings->max_flows))
-        return "--mark and --max-flows need --queue NUMBER";
+    if (!settings->queues.size && (settings->mark || settings->max_flows || settings->max_messages))
+        return "--mark, --max-flows and --max-messages need --queue NUMBER";
     if (settings->interfaces.size && settings->fields &&
         !(settings->fields & BLOOMLINE_FIELDS_ADDRESSES))
         return "--xdp sees only addresses, which --match leaves out";
     if (quiet && settings->log.path) return "-q and --log exclude each other";
-    if (overwrites(settings->log.path, settings->list_path)) return "the log would spoil the list";
-    return NULL;
+    if (settings->state_path && !settings->control_path) return "--state needs --control SOCKET";
+    const char *const logs[] = {settings->log.path, stats->output.path};
+    for (size_t i = 0; i < 2; i++) {
+        if (overwrites(logs[i], settings->list_path)) return "the log would spoil the list";
+        if (is_same_output(logs[i], settings->state_path)) return "the log would spoil the state";
+    }
+    return stats_problem(stats);
 }
 
-static int run(const struct guard_settings *settings) {
-    const struct guard_path *paths[3] = {NULL};
+static int run(const struct guard_settings *settings, struct stats *stats) {
+    const struct guard_path *paths[MOST_PATHS + 1] = {NULL};
     if (settings->interfaces.size) {
 #ifdef XDP_LACKS
         return fail("this build has no --xdp, for want of " XDP_LACKS " when it was made");
@@ -135,18 +144,19 @@ static int run(const struct guard_settings *settings) {
         paths[paths[0] != NULL] = &queue_path;
 #endif
     }
-    return guard_run(settings, paths);
+    return guard_run(settings, paths, stats);
 }
 
 int guard_main(int argc, char **argv) {
     static struct guard_settings settings = {.log.rate = DEFAULT_LOG_RATE};
+    static struct stats stats = {.output.appends = true};
     bool quiet = false;
-    read_command_line(&settings, &quiet, argc, argv);
-    const char *problem = usage_problem(&settings, quiet);
+    read_command_line(&settings, &stats, &quiet, argc, argv);
+    const char *problem = usage_problem(&settings, &stats, quiet);
     if (!settings.log.path) settings.log.path = "-";
     if (quiet) settings.log.rate = 0;
     if (settings.dry_run) settings.drop_undecoded = settings.drop_overflow = false;
-    const int status = problem ? fail_usage(&usage, problem) : run(&settings);
+    const int status = problem ? fail_usage(&usage, problem) : run(&settings, &stats);
     free(settings.interfaces.data);
     free(settings.queues.data);
     return status;

@@ -113,8 +113,8 @@ static bool has_room(struct hit_log *log) {
     return log->pending.size < MOST_PENDING && log->lines_this_second++ < log->settings.rate;
 }
 
-void hit_log_add(struct hit_log *log, const void *packet, size_t size,
-                 const bloomline_packet_hit *hit, const bloomline_blocklist *list) {
+void hit_log_add(struct hit_log *log, const void *packet, size_t size, uint32_t link,
+                 const bloomline_packet_hit *hit) {
     if (!log->settings.rate) return;
     pthread_mutex_lock(&log->lock);
     if (has_room(log)) {
@@ -125,9 +125,9 @@ void hit_log_add(struct hit_log *log, const void *packet, size_t size,
             .time = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec},
             .packet = packet,
             .size = size,
-            .link = BLOOMLINE_LINK_RAW,
+            .link = link,
             .hit = hit,
-            .list = list,
+            .list = hit->blocklist,
         };
         (log->settings.json ? hit_line_json : hit_line_text)(log->stream, &line);
         fflush(log->stream);

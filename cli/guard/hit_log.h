@@ -16,9 +16,9 @@ struct hit_log;
 /* Returns NULL after reporting an error. */
 struct hit_log *hit_log_open(const struct hit_log_settings *settings);
 
-/* For any thread. The packet starts with its IP header. */
-void hit_log_add(struct hit_log *log, const void *packet, size_t size,
-                 const bloomline_packet_hit *hit, const bloomline_blocklist *list);
+/* For any thread. */
+void hit_log_add(struct hit_log *log, const void *packet, size_t size, uint32_t link,
+                 const bloomline_packet_hit *hit);
 
 /* Opens the path again, since the file may have been moved away. */
 void hit_log_reopen(struct hit_log *log);

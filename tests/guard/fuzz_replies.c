@@ -1,22 +1,28 @@
-/* Any packet gives either no reply, or a well-formed one that is no larger. */
+/* Any frame gives either no reply, or a well-formed one that is no larger. */
 #include "fuzz.h"
 #include "guard/queue/clearing.h"
 #include "guard/queue/replies.h"
 
 static void inspect(bool built, const struct reply *reply, size_t packet_size) {
-    struct headers headers;
-    REQUIRE(!built ||
-            (reply->size <= packet_size && read_headers(&headers, reply->bytes, reply->size)));
+    REQUIRE(!built || (reply->size <= packet_size &&
+                       bloomline_packet_headers(reply->bytes, reply->size, BLOOMLINE_LINK_RAW,
+                                                BLOOMLINE_FLOW_OUTER)
+                           .payload));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static struct clearing *clearing;
-    if (!clearing) clearing = clearing_create();
-    clearing_take(clearing, data, size);
-    struct headers packet;
-    if (!read_headers(&packet, data, size)) return 0;
+    static struct clearing clearing;
+    uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE];
+    const uint32_t link = BLOOMLINE_LINK_ETHERNET;
+    const struct packet packet = {
+        data,
+        size,
+        bloomline_packet_headers(data, size, link, 0),
+        {tuple, bloomline_packet_flow(data, size, link, BLOOMLINE_FLOW_BIDIRECTIONAL, tuple)}};
+    if (!packet.at.payload) return 0;
+    clearing_take(&clearing, &packet);
     struct reply reply;
-    for (enum heading heading = TO_SENDER; heading <= TO_RECEIVER; heading++) {
+    for (enum end heading = SENDER; heading <= RECEIVER; heading++) {
         inspect(build_reset(&reply, &packet, heading), &reply, size);
         inspect(build_dns_error(&reply, &packet, heading, DNS_NXDOMAIN), &reply, size);
     }

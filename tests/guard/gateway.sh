@@ -9,6 +9,7 @@
 source "$(dirname "$0")/../support/check.sh"
 
 traffic=$1
+manual=$(realpath "$(dirname "$0")/../../docs/guard.md")
 PATH+=:/usr/sbin:/sbin
 isolated=(unshare --net --pid --fork --kill-child --mount-proc)
 if [[ ${2-} != inside ]]; then
@@ -20,6 +21,16 @@ if [[ ${2-} != inside ]]; then
     exec "${isolated[@]}" bash "$0" "$traffic" inside
 fi
 unset http_proxy https_proxy HTTPS_PROXY all_proxy ALL_PROXY
+
+need_queues() {
+    { iptables -A FORWARD -j NFQUEUE && iptables -F; } 2>/dev/null ||
+        skip "iptables cannot send packets to a queue here"
+}
+
+need_xdp() {
+    { setpriv --inh-caps=+bpf,+perfmon true && grep -q ' 4294967295$' /proc/self/uid_map; } ||
+        skip "cannot load BPF programs (needs CAP_BPF and CAP_PERFMON, outside any user namespace)"
+}
 
 # await COMMAND...: until it succeeds.
 await() {
@@ -116,7 +127,7 @@ start() {
     guard=$!
     trap clean_up EXIT
     await test -s messages
-    ! holds messages bloomline: || fail "$(cat messages)"
+    ! grep bloomline: messages | grep -qv warning: || fail "$(cat messages)"
     await holds messages guarding
 }
 
@@ -145,6 +156,19 @@ curl_options=(--silent --insecure --globoff --max-time 60)
 
 # fetch URL...: from the client, with any name leading to 10.2.0.2.
 fetch() { client curl "${curl_options[@]}" --connect-to ::10.2.0.2: "$@"; }
+
+# rules NUMBER: runs that block of the manual.
+rules() {
+    trap clean_up EXIT
+    awk -v wanted="$1" '/^```/ { on = $0 == "```sh" && ++block == wanted; next } on' "$manual" |
+        bash -e
+}
+
+# ask NAME [OPTION...]: prints the status of dig's answer.
+ask() {
+    { client dig +tries=1 +time=60 "@${resolver-10.2.0.2}" "$@" || true; } |
+        sed -n 's/.*status: \([A-Z]*\).*/\1/p; s/.*connection reset.*/RESET/p'
+}
 
 # count_arrivals, then arrivals: of datagrams at the server's port 9.
 count_arrivals() { server iptables -F && server iptables -A INPUT -p udp --dport 9 -j DROP; }

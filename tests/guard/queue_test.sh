@@ -1,25 +1,10 @@
 #!/usr/bin/env bash
 # bloomline guard --queue on a gateway, with the manual's own rules.
-manual=$(realpath "$(dirname "$0")/../../docs/guard.md")
 # shellcheck source=tests/guard/gateway.sh
 source "$(dirname "$0")/gateway.sh"
 
-{ iptables -A FORWARD -j NFQUEUE && iptables -F; } 2>/dev/null ||
-    skip "iptables cannot send packets to a queue here"
+need_queues
 make_gateway
-
-# rules NUMBER: runs that block of the manual.
-rules() {
-    trap clean_up EXIT
-    awk -v wanted="$1" '/^```/ { on = $0 == "```sh" && ++block == wanted; next } on' "$manual" |
-        bash -e
-}
-
-# ask NAME [OPTION...]: prints the status of dig's answer.
-ask() {
-    { client dig +tries=1 +time=60 "@${resolver-10.2.0.2}" "$@" || true; } |
-        sed -n 's/.*status: \([A-Z]*\).*/\1/p; s/.*connection reset.*/RESET/p'
-}
 
 question='\x01\x01\x01\0\0\x01\0\0\0\0\0\0\x03bad\x07example\0\0\x01\0\x01'
 
@@ -245,6 +230,31 @@ test_undecoded_packets_pass_or_drop() {
         passed+=$(arrivals)
     done
     expect_equal "$passed" 10
+}
+
+# expect_no_hello_whole COUNT ORDER OPTION...: of that many listed hellos, in two pieces each.
+expect_no_hello_whole() {
+    start --queue 0 -q --silent --overflow drop "${@:3}"
+    server iptables -A INPUT -p tcp --tcp-flags PSH PSH -j DROP
+    server iptables -A INPUT -j DROP
+    client "$traffic" hellos "$1" "$2"
+    stop
+    expect_equal "$2: $(arrivals)" "$2: 0"
+}
+
+test_split_hellos_are_all_found_within_the_room_and_dropped_past_it() {
+    compile bad.example
+    iptables -t mangle -A FORWARD -p tcp -j NFQUEUE --queue-num 0
+    expect_no_hello_whole 1000 reordered
+    expect_text messages ' 2000 blocked, 0 not IP, 0 undecoded, 0 overflowed'
+    expect_no_hello_whole 20000 ordered
+    expect_text messages ' 40000 blocked, 0 not IP, 0 undecoded, 0 overflowed'
+    ! holds messages forgotten || fail "$(cat messages)"
+    local order
+    for order in ordered reordered; do
+        expect_no_hello_whole 20000 $order --max-messages 4096 --undecoded drop
+        expect_text messages 'unfinished messages were forgotten'
+    done
 }
 
 test_a_stopped_reader_holds_up_neither_traffic_nor_the_end() {

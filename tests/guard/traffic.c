@@ -1,11 +1,4 @@
-/* The traffic that no stock program makes for the gateway's tests. Addresses are IPv4.
- *
- *     web                          serves HTTP on port 80, and prints each request's first line
- *     initial NAME 1|2             prints that datagram of a QUIC hello, whose name is in the
- * second send ADDRESS COUNT           sends datagrams to port 9 load SERVER CLEAN LISTED     sends
- * to both addresses until standard input ends, and prints how many each got. SERVER is the
- * namespace file of their host. It fails if a clean datagram is lost or a listed one arrives.
- */
+/* The traffic that no stock program makes for the gateway's tests. Addresses are IPv4. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "build_quic.h"
@@ -51,6 +45,7 @@ static void answer_requests(int connection) {
     }
 }
 
+/* Prints each request's first line. */
 static _Noreturn void serve_web(void) {
     const int listener = bound_socket(SOCK_STREAM, 80);
     require(listen(listener, 16) == 0, "listen");
@@ -83,6 +78,8 @@ static void send_many(const char *address, long count) {
     }
 }
 
+/* Sends to both addresses until standard input ends, and prints how many each got. `server` is the
+ * namespace file of their host. It fails if a clean datagram is lost or a listed one arrives. */
 static void keep_loaded(const char *server, const char *clean, const char *listed) {
     enum { WINDOW = 32, MOST = 5000000, PATIENCE_MS = 60000 };
     const int sender = socket(AF_INET, SOCK_DGRAM, 0);
@@ -106,6 +103,7 @@ static void keep_loaded(const char *server, const char *clean, const char *liste
     printf("%ld\n", sent);
 }
 
+/* One of the two datagrams of a QUIC hello, whose name is in the second. */
 static void print_initial(const char *name, bool is_second) {
     enum { SPLIT = 900 };
     const struct bytes hello = hello_message(name, 1000);
@@ -116,9 +114,86 @@ static void print_initial(const char *name, bool is_second) {
     build_forget();
 }
 
+/* ---- Hellos ---- */
+
+/* Each step is taken on all connections before the next. The piece that completes a hello has PSH
+ * set, and is sent again as if it had been lost. */
+static void send_hellos(long count, bool reordered) {
+    enum { SPLIT = 200, PSH = 0x08, STEPS = 3 };
+    const int raw = socket(AF_INET, SOCK_RAW, IPPROTO_RAW);
+    const struct sockaddr_in to = {AF_INET, 0, {inet_addr("10.2.0.2")}, {0}};
+    for (int step = 0; step < STEPS; step++) {
+        for (long i = 0; i < count; i++) {
+            const struct bytes hello = tls_record(hello_message("bad.example", SPLIT));
+            const size_t from = (step == 1) == reordered ? SPLIT : 0;
+            const struct bytes piece = slice(hello, from, from ? hello.size : SPLIT);
+            const uint16_t port = (uint16_t)(10000 + i);
+            const struct bytes packet =
+                ipv4("10.1.0.2", "10.2.0.2", TCP,
+                     step ? tcp(port, 443, 1 + (uint32_t)from, step > 1 ? ACK | PSH : ACK, piece)
+                          : tcp(port, 443, 0, SYN, NOTHING));
+            for (int times = step > 1 ? 2 : 1; times; times--)
+                require(sendto(raw, packet.data, packet.size, 0, (const struct sockaddr *)&to,
+                               sizeof to) > 0,
+                        "sendto");
+            build_forget();
+        }
+    }
+}
+
+/* ---- Unix sockets ---- */
+
+static int unix_socket(int type, const char *path) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    const struct sockaddr *at = (const struct sockaddr *)&address;
+    const int made = socket(AF_UNIX, type, 0);
+    require(
+        !(type == SOCK_DGRAM ? bind(made, at, sizeof address) : connect(made, at, sizeof address)),
+        path);
+    return made;
+}
+
+/* Prints each datagram as a line, in a service manager's place. */
+static _Noreturn void print_news(const char *path) {
+    const int manager = unix_socket(SOCK_DGRAM, path);
+    for (char news[256];;)
+        dprintf(STDOUT_FILENO, "%.*s\n", (int)read(manager, news, sizeof news), news);
+}
+
+/* Sends broken requests to a control socket, reads no answer, and leaves many connections open. */
+static void pester(const char *path) {
+    static const char *const requests[] = {"",
+                                           "\n",
+                                           "ban 10.2.0.2",
+                                           "ban\n",
+                                           "ban 10.2.0.2 0\n",
+                                           "ban 10.2.0.2 -1\n",
+                                           "ban 10.2.0.2 18446744073709551615\n",
+                                           "ban 10.2.0.2 1000 more\n",
+                                           "\xFF\xFE\n",
+                                           "metrics\n",
+                                           NULL};
+    static const char long_one[1 << 14] = "ban 10.2.0.2\0\n";
+    for (size_t i = 0; i < 600; i++) {
+        const int connection = unix_socket(SOCK_STREAM, path);
+        const char *request = requests[i % (sizeof requests / sizeof *requests)];
+        send(connection, request ? request : long_one, request ? strlen(request) : sizeof long_one,
+             MSG_NOSIGNAL);
+        if (i % 3 == 0) close(connection);
+    }
+    dprintf(STDOUT_FILENO, "done\n");
+    pause();
+}
+
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "web") == 0) serve_web();
-    if (argc == 4 && strcmp(argv[1], "initial") == 0)
+    if (argc == 3 && strcmp(argv[1], "listen") == 0) print_news(argv[2]);
+    if (argc == 3 && strcmp(argv[1], "pester") == 0)
+        pester(argv[2]);
+    else if (argc == 4 && strcmp(argv[1], "hellos") == 0)
+        send_hellos(strtol(argv[2], NULL, 10), strcmp(argv[3], "reordered") == 0);
+    else if (argc == 4 && strcmp(argv[1], "initial") == 0)
         print_initial(argv[2], *argv[3] == '2');
     else if (argc == 4 && strcmp(argv[1], "send") == 0)
         send_many(argv[2], strtol(argv[3], NULL, 10));

@@ -5,7 +5,7 @@
 
 #include "bloomline/packet.h"
 #include "build.h"
-#include "guard/xdp/program.h"
+#include "guard/xdp/rules.h"
 #include "lists.h"
 #include "net/blocklist/address.h"
 #include "support/vector.h"
@@ -13,13 +13,19 @@
 enum { BOTH_SIDES = XDP_SOURCE | XDP_DESTINATION, DROPS_LISTED = 1 << XDP_LISTED };
 
 /* NULL after a skip. */
-static struct bpf_object *load(const bloomline_blocklist *list, uint32_t drops, uint32_t sides) {
-    struct bpf_object *program = xdp_program_load(list, (struct xdp_policy){drops, sides, 5}, NULL);
+static struct bpf_object *load_with(const bloomline_blocklist *list, const uint16_t *slots,
+                                    uint32_t drops, uint32_t sides) {
+    struct bpf_object *program =
+        xdp_program_load(list, slots, (struct xdp_policy){drops, sides, 5}, NULL);
     if (!program && (errno == EPERM || errno == ENOSYS))
         check_skip("cannot load BPF programs (needs CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN)");
     else
         CHECK_THAT(program, "loading failed: %s", strerror(errno));
     return program;
+}
+
+static struct bpf_object *load(const bloomline_blocklist *list, uint32_t drops, uint32_t sides) {
+    return load_with(list, NULL, drops, sides);
 }
 
 static bool drops_as(const struct bpf_object *program, enum xdp_framing framing,
@@ -38,7 +44,24 @@ static bool drops(const struct bpf_object *program, struct bytes frame) {
     return drops_as(program, XDP_ETHERNET, frame);
 }
 
-static bool library_matches(const bloomline_blocklist *list, struct bytes frame, uint32_t sides) {
+enum { SLOTS = 4 };
+static const uint16_t SLOT_OF_LIST[] = {3, 1, 2};
+
+struct expectation {
+    const bloomline_blocklist *list, *overrides;
+    struct xdp_hits hits[SLOTS];
+};
+
+static void expect_hit(void *context, const bloomline_packet_hit *hit) {
+    struct expectation *expected = context;
+    const size_t slot =
+        hit->blocklist == expected->list
+            ? SLOT_OF_LIST[bloomline_blocklist_entry_list_index(hit->blocklist, hit->entry)]
+            : XDP_BAN_SLOT;
+    expected->hits[slot].by_side[hit->field->kind == BLOOMLINE_FIELD_DESTINATION]++;
+}
+
+static bool library_matches(struct expectation *expected, struct bytes frame, uint32_t sides) {
     const void *packet = frame.data;
     const uint32_t size = (uint32_t)frame.size;
     bloomline_burst burst = BLOOMLINE_BURST_INIT;
@@ -47,8 +70,11 @@ static bool library_matches(const bloomline_blocklist *list, struct bytes frame,
     burst.count = 1;
     bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
     options.fields = sides;
+    options.overrides = expected->overrides;
+    options.on_hit = expect_hit;
+    options.context = expected;
     uint64_t matched;
-    CHECK_OK(bloomline_match_burst(list, &burst, &matched, &options));
+    CHECK_OK(bloomline_match_burst(expected->list, &burst, &matched, &options));
     return matched;
 }
 
@@ -56,7 +82,7 @@ static bool library_matches(const bloomline_blocklist *list, struct bytes frame,
 
 struct world {
     struct blm_vector bounds[BLM_FAMILIES]; /* of blm_u128: where entries begin and end */
-    struct blm_vector texts[2];             /* blocked, allowed */
+    struct blm_vector texts[3];             /* of two lists that block, and one that allows */
 };
 
 static blm_u128 random_bits(uint64_t count) {
@@ -84,7 +110,8 @@ static const char *text_of(blm_u128 address, enum blm_family family, char *text)
     return text;
 }
 
-static void add_entry(struct world *world, enum blm_family family, uint64_t widest, bool allows) {
+static void add_entry(struct world *world, enum blm_family family, uint64_t widest,
+                      struct blm_vector *lines) {
     blm_u128 ends[2] = {random_address(world, family)};
     const uint64_t form = random_below(3);
     const uint64_t bits = form ? random_below(widest * blm_address_size(family) / 4 + 1) : 0;
@@ -95,16 +122,50 @@ static void add_entry(struct world *world, enum blm_family family, uint64_t wide
     char first[BLM_ADDRESS_TEXT_SIZE], last[BLM_ADDRESS_TEXT_SIZE], line[128];
     const int size = snprintf(line, sizeof line, "%s%s%s\n", text_of(ends[0], family, first),
                               form ? "-" : "", form ? text_of(ends[1], family, last) : "");
-    CHECK(blm_vector_append(&world->texts[allows], line, (size_t)size));
+    CHECK(blm_vector_append(lines, line, (size_t)size));
     CHECK(blm_vector_append(&world->bounds[family], ends, sizeof ends));
 }
 
 /* `widest` is how many of every 32 bits a range may span. */
 static bloomline_blocklist *random_list(struct world *world, size_t entries, uint64_t widest) {
     for (size_t i = 0; i < entries; i++)
-        add_entry(world, (enum blm_family)random_below(2), widest, random_below(6) == 0);
-    for (size_t i = 0; i < 2; i++) CHECK(blm_vector_append(&world->texts[i], "", 1));
-    return list_of(world->texts[0].data, world->texts[1].data);
+        add_entry(world, (enum blm_family)random_below(2), widest,
+                  &world->texts[i % 6 == 3 ? 2 : i % 2]);
+    for (size_t i = 0; i < 3; i++) CHECK(blm_vector_append(&world->texts[i], "", 1));
+    return lists_of(world->texts[0].data, world->texts[1].data, world->texts[2].data);
+}
+
+/* Sets random bans and allows near the entries, and undoes some. Returns those that stay. */
+static bloomline_blocklist *random_rules(struct world *world, const struct bpf_object *program) {
+    enum { RULES = 60 };
+    struct xdp_rules *in_kernel = xdp_rules_open(program);
+    CHECK(in_kernel);
+    struct rules rules = {0};
+    for (size_t i = 0; i < RULES; i++) {
+        const enum blm_family family = (enum blm_family)random_below(2);
+        const size_t width = 8 * blm_address_size(family);
+        const size_t bits = random_below(3) ? random_below(width * 7 / 8) : 0;
+        const blm_u128 first = random_address(world, family) >> bits << bits;
+        char address[BLM_ADDRESS_TEXT_SIZE], text[128];
+        snprintf(text, sizeof text, "%s/%zu", text_of(first, family, address), width - bits);
+        struct rule rule = {.allows = random_below(3) == 0};
+        if (rule_parse(&rule, text)) continue; /* it is all of IPv4, as mapped addresses */
+        struct rule old = rules_take(&rules, rule.entry);
+        if (old.entry) CHECK(xdp_rules_set(in_kernel, &old, false));
+        free(old.entry);
+        CHECK(rules_add(&rules, rule) && xdp_rules_set(in_kernel, &rule, true));
+        CHECK(blm_vector_append(&world->bounds[family], &first, sizeof first));
+        if (random_below(4)) continue;
+        old = rules_take(&rules, rules_at(&rules, random_below(rules_count(&rules)))->entry);
+        CHECK(xdp_rules_set(in_kernel, &old, false));
+        free(old.entry);
+    }
+    bloomline_blocklist *overrides;
+    CHECK_OK(rules_compile(&overrides, &rules));
+    CHECK(overrides);
+    rules_destroy(&rules);
+    xdp_rules_close(in_kernel);
+    return overrides;
 }
 
 /* ---- Random packets ---- */
@@ -138,14 +199,14 @@ static struct bytes random_frame(const struct world *world) {
     }
 }
 
-static void compare(const struct bpf_object *program, const bloomline_blocklist *list,
+static void compare(const struct bpf_object *program, struct expectation expected,
                     const struct world *world, uint32_t sides, uint64_t *all_hits) {
     enum { PACKETS = 4000 };
     uint64_t hits = 0, outcomes[XDP_OUTCOMES];
     for (size_t i = 0; i < PACKETS; i++) {
         struct bytes frame = random_frame(world);
         if (random_below(16) == 0) frame.size = 14 + random_below(frame.size - 14);
-        const bool listed = library_matches(list, frame, sides);
+        const bool listed = library_matches(&expected, frame, sides);
         CHECK_THAT(drops(program, frame) == listed, "packet %zu is %s", i,
                    listed ? "listed, but passed" : "clean, but was dropped");
         hits += listed;
@@ -155,10 +216,16 @@ static void compare(const struct bpf_object *program, const bloomline_blocklist 
     CHECK_EQUAL(outcomes[XDP_LISTED], hits);
     CHECK_EQUAL(outcomes[XDP_CLEAN] + outcomes[XDP_NOT_IP] + outcomes[XDP_UNDECODED],
                 PACKETS - hits);
+    for (uint32_t slot = 0; expected.overrides && slot < SLOTS; slot++) {
+        struct xdp_hits counted;
+        CHECK(xdp_program_count_hits(program, slot, &counted));
+        CHECK_EQUAL(counted.by_side[0], expected.hits[slot].by_side[0]);
+        CHECK_EQUAL(counted.by_side[1], expected.hits[slot].by_side[1]);
+    }
     *all_hits += hits;
 }
 
-TEST(random_lists_and_packets_get_the_verdicts_of_the_library) {
+static void compare_at_random(bool with_rules) {
     static const struct {
         size_t entries;
         uint64_t widest;
@@ -174,17 +241,29 @@ TEST(random_lists_and_packets_get_the_verdicts_of_the_library) {
     for (size_t i = 0; loaded && i < COUNT_OF(rounds); i++) {
         struct world world = {0};
         bloomline_blocklist *list = random_list(&world, rounds[i].entries, rounds[i].widest);
-        struct bpf_object *program = load(list, DROPS_LISTED, rounds[i].sides);
+        struct bpf_object *program =
+            load_with(list, with_rules ? SLOT_OF_LIST : NULL, DROPS_LISTED, rounds[i].sides);
         loaded = program;
-        if (loaded) compare(program, list, &world, rounds[i].sides, &hits);
+        bloomline_blocklist *overrides =
+            loaded && with_rules ? random_rules(&world, program) : NULL;
+        if (loaded)
+            compare(program, (struct expectation){list, .overrides = overrides}, &world,
+                    rounds[i].sides, &hits);
+        bloomline_blocklist_free(overrides);
         bpf_object__close(program);
         bloomline_blocklist_free(list);
-        for (size_t j = 0; j < 2; j++) {
-            free(world.bounds[j].data);
-            free(world.texts[j].data);
-        }
+        for (size_t j = 0; j < BLM_FAMILIES; j++) free(world.bounds[j].data);
+        for (size_t j = 0; j < COUNT_OF(world.texts); j++) free(world.texts[j].data);
     }
     CHECK(!loaded || (hits > 2000 && hits < 36000));
+}
+
+TEST(random_lists_and_packets_get_the_verdicts_of_the_library) {
+    compare_at_random(false);
+}
+
+TEST(so_do_bans_and_allows_and_each_hit_counts_for_its_list) {
+    compare_at_random(true);
 }
 
 /* ---- Chosen cases ---- */
@@ -240,9 +319,8 @@ TEST(an_ipsec_interface_is_read_with_or_without_an_ethernet_header) {
     bloomline_blocklist_free(list);
     if (!program) return;
     /* The later addresses put Ethernet's type and IPv4's version where a frame has them. */
-    static const char *const sources[][2] = {{CLIENT, "203.0.113.9"},
-                                             {"8.0.69.1", "8.0.69.0"},
-                                             {CLIENT6, "2001:db8:800:4500::9"}};
+    static const char *const sources[][2] = {
+        {CLIENT, "203.0.113.9"}, {"8.0.69.1", "8.0.69.0"}, {CLIENT6, "2001:db8:800:4500::9"}};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         for (size_t listed = 0; listed < 2; listed++) {
             const char *source = sources[i][listed];

@@ -3,8 +3,7 @@
 # shellcheck source=tests/guard/gateway.sh
 source "$(dirname "$0")/gateway.sh"
 
-{ setpriv --inh-caps=+bpf,+perfmon true && grep -q ' 4294967295$' /proc/self/uid_map; } ||
-    skip "cannot load BPF programs (needs CAP_BPF and CAP_PERFMON, outside any user namespace)"
+need_xdp
 make_gateway
 
 get() { client curl "${curl_options[@]}" "$@"; }

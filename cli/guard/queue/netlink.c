@@ -6,6 +6,8 @@
 #include <linux/netfilter.h>
 #include <linux/netfilter/nfnetlink_queue.h>
 #include <linux/sock_diag.h>
+#include <net/ethernet.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -115,6 +117,7 @@ static void read_attribute(struct queue_burst *burst, const struct nlattr *attri
     switch (attribute->nla_type) {
     case NFQA_PACKET_HDR:
         about->id = ntohl(blm_load32(value));
+        about->type = ntohs(((const struct nfqnl_msg_packet_hdr *)value)->hw_protocol);
         break;
     case NFQA_MARK:
         about->mark = ntohl(blm_load32(value));
@@ -141,8 +144,27 @@ static void read_attribute(struct queue_burst *burst, const struct nlattr *attri
     }
 }
 
+/* A bridge's queue gets frames of any type, without their header. The host's own packets may have
+ * no type yet, and a frame of 802.2 has a code of the kernel's in place of its length. */
+static uint16_t ethernet_type(uint8_t family, uint16_t type) {
+    if (family == NFPROTO_IPV4) return ETHERTYPE_IP;
+    if (family == NFPROTO_IPV6) return ETHERTYPE_IPV6;
+    return type < ETH_DATA_LEN ? ETH_DATA_LEN : type;
+}
+
+/* The header takes the place of attributes that have been read. */
+static void put_ethernet_header(struct queue_burst *burst, char *bytes) {
+    const size_t i = burst->count;
+    const struct nfgenmsg *header = mnl_nlmsg_get_payload((const struct nlmsghdr *)bytes);
+    const uint16_t type = htons(ethernet_type(header->nfgen_family, burst->about[i].type));
+    char *frame = bytes + ((const char *)burst->packets[i] - bytes) - ETHERNET_HEADER;
+    memcpy((char *)memset(frame, 0, 2 * ETH_ALEN) + 2 * ETH_ALEN, &type, sizeof type);
+    burst->packets[i] = frame;
+    burst->sizes[i] += ETHERNET_HEADER;
+}
+
 /* Only the kernel, or a process with our privileges, can write to this socket. */
-static void read_message(struct queue_burst *burst, const char *bytes, size_t size) {
+static void read_message(struct queue_burst *burst, char *bytes, size_t size) {
     const struct nlmsghdr *message = (const struct nlmsghdr *)bytes;
     if (message->nlmsg_type != (NFNL_SUBSYS_QUEUE << 8 | NFQNL_MSG_PACKET)) return;
     burst->about[burst->count] = (struct queued){0};
@@ -155,6 +177,7 @@ static void read_message(struct queue_burst *burst, const char *bytes, size_t si
         read_attribute(burst, attribute);
         at += ((size_t)attribute->nla_len + 3) & ~(size_t)3;
     }
+    if (burst->sizes[burst->count]) put_ethernet_header(burst, bytes);
     burst->count++;
 }
 
@@ -196,6 +219,10 @@ bool queue_give_verdicts(struct queue *queue, const struct queue_burst *burst) {
 }
 
 /* ---- Overflow, and the end ---- */
+
+bool queue_has_packets(const struct queue *queue) {
+    return poll(&(struct pollfd){descriptor_of(queue), POLLIN, 0}, 1, 0) > 0;
+}
 
 uint64_t queue_count_overflow(struct queue *queue) {
     uint32_t memory[SK_MEMINFO_VARS];

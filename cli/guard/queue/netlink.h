@@ -16,6 +16,7 @@ struct arrival {
 struct queued {
     uint32_t id;
     uint32_t mark;
+    uint16_t type;  /* of the frame, as the kernel has it */
     bool offloaded; /* it stands for several packets on the wire */
     struct arrival arrival;
 
@@ -25,7 +26,8 @@ struct queued {
     const struct reply *replacement; /* or NULL */
 };
 
-/* Packets start with their IP header, and last until the next burst. */
+/* Packets start with an Ethernet header, of which only the type is real, and last until the next
+ * burst. A replacement has no such header. */
 struct queue_burst {
     size_t count;
     const void *packets[QUEUE_BURST];
@@ -44,7 +46,9 @@ bool queue_receive(struct queue *queue, struct queue_burst *burst, size_t most);
 
 bool queue_give_verdicts(struct queue *queue, const struct queue_burst *burst);
 
-/* The next two are for one other thread. */
+/* The next three are for one other thread at a time. */
+
+bool queue_has_packets(const struct queue *queue);
 
 /* How many packets have found the queue full. Ask often, as the kernel's counter has 32 bits. */
 uint64_t queue_count_overflow(struct queue *queue);

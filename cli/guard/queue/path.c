@@ -1,47 +1,36 @@
 /* --queue: a thread for each queue. The kernel unbinds a queue when its socket closes. */
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "common/report.h"
 #include "guard/privileges.h"
-#include "guard/queue/judge.h"
-
-enum { DEFAULT_FLOWS = 1 << 18 };
+#include "guard/queue/recall.h"
 
 struct worker {
     uint16_t number;
     struct queue *queue;
-    struct judge judge;
+    struct replier replier;
     struct queue_burst burst;
     pthread_t thread;
     bool is_running, failed;
-    pthread_mutex_t counts_lock;
-    struct guard_counts counts;
+    atomic_bool has_worked; /* since the main thread last looked */
 };
 
 static struct {
-    struct blocked_flows *flows;
+    struct judge judge;
+    struct recall recall;
     struct worker *workers;
     size_t count;
 } queues;
 
-static void add_counts(struct worker *worker, struct guard_counts *sum,
-                       const struct guard_counts *more) {
-    pthread_mutex_lock(&worker->counts_lock);
-    sum->packets += more->packets;
-    sum->hits += more->hits;
-    sum->undecoded += more->undecoded;
-    pthread_mutex_unlock(&worker->counts_lock);
-}
-
 static void *work(void *context) {
     struct worker *worker = context;
     while (queue_receive(worker->queue, &worker->burst, QUEUE_BURST)) {
-        const struct guard_counts counts = judge_burst(&worker->judge, &worker->burst);
-        add_counts(worker, &worker->counts, &counts);
+        judge_burst(&queues.judge, &worker->replier, &worker->burst);
         if (!queue_give_verdicts(worker->queue, &worker->burst)) break;
+        atomic_store_explicit(&worker->has_worked, true, memory_order_relaxed);
     }
     if (errno != EAGAIN) {
         fail("queue %u: %s", worker->number, strerror(errno));
@@ -67,8 +56,8 @@ static const char *bind_problem(int cause) {
 
 /* Returns NULL, or what is wrong. */
 static const char *start_worker(struct worker *worker, struct guard *guard) {
-    pthread_mutex_init(&worker->counts_lock, NULL);
-    if (!judge_init(&worker->judge, guard, queues.flows))
+    worker->replier.sender = SENDER_CLOSED;
+    if (tells_clients(guard->settings) && !sender_open(&worker->replier.sender))
         return errno == EPERM ? "this process lacks CAP_NET_RAW over this network"
                               : strerror(errno);
     worker->queue = queue_open(worker->number, !guard->settings->drop_overflow);
@@ -84,8 +73,9 @@ static bool start(struct guard *guard) {
         return false;
     const uint16_t *numbers = settings->queues.data;
     const size_t count = settings->queues.size / sizeof *numbers;
-    queues.flows = blocked_flows_create(settings->max_flows ? settings->max_flows : DEFAULT_FLOWS);
-    queues.workers = queues.flows ? calloc(count, sizeof *queues.workers) : NULL;
+    const bloomline_status status = judge_init(&queues.judge, guard);
+    if (status) return !fail_status("--queue", status);
+    queues.workers = calloc(count, sizeof *queues.workers);
     if (!queues.workers) return !fail("--queue: %s", strerror(errno));
     while (queues.count < count) {
         struct worker *worker = &queues.workers[queues.count];
@@ -93,7 +83,9 @@ static bool start(struct guard *guard) {
         const char *problem = start_worker(worker, guard);
         if (problem) return !fail("queue %u: %s", worker->number, problem);
     }
-    return true;
+    const int cause =
+        settings->mark && !settings->dry_run ? recall_start(&queues.recall, &queues.judge) : 0;
+    return !cause || !fail("--mark: %s", strerror(cause));
 }
 
 static void announce(void) {
@@ -102,10 +94,26 @@ static void announce(void) {
 }
 
 static void tend(void) {
+    pthread_mutex_lock(&queues.judge.guard->lock);
     for (size_t i = 0; i < queues.count; i++) queue_count_overflow(queues.workers[i].queue);
+    pthread_mutex_unlock(&queues.judge.guard->lock);
+}
+
+static bool is_stuck(void) {
+    bool stuck = false;
+    for (size_t i = 0; i < queues.count; i++) {
+        struct worker *worker = &queues.workers[i];
+        stuck |= !atomic_exchange(&worker->has_worked, false) && queue_has_packets(worker->queue);
+    }
+    return stuck;
+}
+
+static void review_flows(void) {
+    recall_flows(&queues.recall);
 }
 
 static bool stop(void) {
+    recall_stop(&queues.recall);
     bool sound = true;
     for (size_t i = 0; i < queues.count; i++) {
         struct worker *worker = &queues.workers[i];
@@ -119,31 +127,37 @@ static bool stop(void) {
 }
 
 static void count(struct guard_counts *counts) {
-    for (size_t i = 0; i < queues.count; i++) {
-        add_counts(&queues.workers[i], counts, &queues.workers[i].counts);
+    *counts = queues.judge.counts;
+    for (size_t i = 0; i < queues.count; i++)
         counts->overflowed += queue_count_overflow(queues.workers[i].queue);
-    }
     counts->packets += counts->overflowed;
-    const uint64_t evicted = blocked_flows_evicted(queues.flows);
-    if (evicted)
-        warn("%" PRIu64 " blocked flows were forgotten for lack of room; see --max-flows", evicted);
+    counts->forgotten.flows = bloomline_flow_table_forgotten(queues.judge.flows.blocked);
+    forgotten_add(&counts->forgotten, queues.judge.tracker);
+}
+
+static void count_list(size_t slot, uint64_t hits[FIELD_COLUMNS]) {
+    memcpy(hits, queues.judge.hits[slot], sizeof queues.judge.hits[slot]);
 }
 
 static void destroy(void) {
     for (size_t i = 0; i < queues.count; i++) {
         queue_close(queues.workers[i].queue);
-        judge_destroy(&queues.workers[i].judge);
+        sender_close(&queues.workers[i].replier.sender);
     }
     free(queues.workers);
-    blocked_flows_free(queues.flows);
+    judge_destroy(&queues.judge);
 }
 
 const struct guard_path queue_path = {
     .name = "queue",
+    .columns = UINT32_MAX,
     .start = start,
     .announce = announce,
     .tend = tend,
+    .is_stuck = is_stuck,
     .stop = stop,
-    .count = count,
     .destroy = destroy,
+    .review_flows = review_flows,
+    .count = count,
+    .count_list = count_list,
 };

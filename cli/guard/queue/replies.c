@@ -33,19 +33,23 @@ static bool is_one_host(const uint8_t *address, size_t size) {
     return address[0] < (size == 4 ? 224 : 0xFF) && memcmp(address, unspecified, size) != 0;
 }
 
-static size_t ip_header_size(const struct headers *packet) {
-    return packet->address_size == 4 ? IPV4_HEADER : IPV6_HEADER;
+static size_t ip_header_size(const struct packet *packet) {
+    return address_size(packet) == 4 ? IPV4_HEADER : IPV6_HEADER;
 }
 
 /* Clears the reply, and returns the place of its transport header. */
-static uint8_t *start(struct reply *out, const struct headers *packet) {
+static uint8_t *start(struct reply *out, const struct packet *packet) {
     memset(out->bytes, 0, sizeof out->bytes);
     return out->bytes + ip_header_size(packet);
 }
 
-static void put_ports(uint8_t *to, const struct headers *packet, enum heading heading) {
-    put16(to, heading == TO_SENDER ? packet->destination_port : packet->source_port);
-    put16(to + 2, heading == TO_SENDER ? packet->source_port : packet->destination_port);
+static enum end other_than(enum end end) {
+    return end == SENDER ? RECEIVER : SENDER;
+}
+
+static void put_ports(uint8_t *to, const struct packet *packet, enum end heading) {
+    memcpy(to, port_of(packet, other_than(heading)), 2);
+    memcpy(to + 2, port_of(packet, heading), 2);
 }
 
 static void put_ip_header(uint8_t *ip, bool is_ipv4, uint8_t protocol, size_t payload_size) {
@@ -65,12 +69,12 @@ static void put_ip_header(uint8_t *ip, bool is_ipv4, uint8_t protocol, size_t pa
 }
 
 /* Puts the IP header before the `size` bytes that have been written, and their checksum in. */
-static bool finish(struct reply *out, const struct headers *packet, enum heading heading,
+static bool finish(struct reply *out, const struct packet *packet, enum end heading,
                    uint8_t protocol, size_t size) {
-    const size_t width = packet->address_size;
+    const size_t width = address_size(packet);
     uint8_t *body = out->bytes + ip_header_size(packet), *addresses = body - 2 * width;
-    memcpy(addresses, heading == TO_SENDER ? packet->destination : packet->source, width);
-    memcpy(addresses + width, heading == TO_SENDER ? packet->source : packet->destination, width);
+    memcpy(addresses, address_of(packet, other_than(heading)), width);
+    memcpy(addresses + width, address_of(packet, heading), width);
     put_ip_header(out->bytes, width == 4, protocol, size);
 
     const size_t pseudo_header =
@@ -79,24 +83,26 @@ static bool finish(struct reply *out, const struct headers *packet, enum heading
     const size_t checksum_at = protocol == IPPROTO_TCP ? 16 : protocol == IPPROTO_UDP ? 6 : 2;
     put16(body + checksum_at, checksum || protocol != IPPROTO_UDP ? checksum : 0xFFFF);
     out->size = ip_header_size(packet) + size;
-    return is_one_host(packet->source, width) && is_one_host(packet->destination, width);
+    return is_one_host(address_of(packet, SENDER), width) &&
+           is_one_host(address_of(packet, RECEIVER), width);
 }
 
 /* ---- TCP (RFC 9293, 3.5.2) ---- */
 
-bool build_reset(struct reply *out, const struct headers *packet, enum heading heading) {
-    if (!packet->is_tcp || packet->flags & TCP_FLAG_RST) return false;
+bool build_reset(struct reply *out, const struct packet *packet, enum end heading) {
+    if (!is_tcp(packet) || packet->at.tcp_flags & TCP_FLAG_RST) return false;
     uint8_t *tcp = start(out, packet);
     put_ports(tcp, packet, heading);
     tcp[12] = TCP_HEADER / 4 << 4;
     tcp[13] = TCP_FLAG_RST;
-    if (heading == TO_RECEIVER) {
-        put32(tcp + 4, packet->sequence);
-    } else if (packet->flags & TCP_FLAG_ACK) {
-        put32(tcp + 4, packet->acknowledgement);
+    if (heading == RECEIVER) {
+        put32(tcp + 4, sequence_of(packet, SENDER));
+    } else if (packet->at.tcp_flags & TCP_FLAG_ACK) {
+        put32(tcp + 4, sequence_of(packet, RECEIVER));
     } else {
-        put32(tcp + 8, packet->sequence + (uint32_t)packet->payload_size +
-                           !!(packet->flags & TCP_FLAG_SYN) + !!(packet->flags & TCP_FLAG_FIN));
+        put32(tcp + 8, sequence_of(packet, SENDER) + packet->at.payload_size +
+                           !!(packet->at.tcp_flags & TCP_FLAG_SYN) +
+                           !!(packet->at.tcp_flags & TCP_FLAG_FIN));
         tcp[13] |= TCP_FLAG_ACK;
     }
     return finish(out, packet, heading, IPPROTO_TCP, TCP_HEADER);
@@ -132,14 +138,14 @@ static size_t put_opt(uint8_t *to, const uint8_t *theirs) {
     return 11;
 }
 
-bool build_dns_error(struct reply *out, const struct headers *packet, enum heading heading,
+bool build_dns_error(struct reply *out, const struct packet *packet, enum end heading,
                      enum dns_code code) {
     enum { IS_ANSWER = 0x80, OPCODE = 0x78, WANTS_RECURSION = 0x01 };
     enum { HAS_RECURSION = 0x80, SKIPS_CHECKING = 0x10 };
-    struct blm_slice rest = {packet->payload, packet->payload_size};
+    struct blm_slice rest = {packet->bytes + packet->at.payload, packet->at.payload_size};
     const uint8_t *header = blm_take(&rest, DNS_HEADER);
-    if (packet->is_tcp || !header || header[2] & OPCODE || blm_big16(header + 4) != 1 ||
-        (heading == TO_RECEIVER) != !!(header[2] & IS_ANSWER))
+    if (is_tcp(packet) || !header || header[2] & OPCODE || blm_big16(header + 4) != 1 ||
+        (heading == RECEIVER) != !!(header[2] & IS_ANSWER))
         return false;
     const uint8_t *name_end = skip_name(&rest);
     if (!name_end || *name_end || blm_front(&rest) - header > DNS_HEADER + DNS_LONGEST_NAME ||
@@ -162,15 +168,15 @@ bool build_dns_error(struct reply *out, const struct headers *packet, enum headi
 
 /* ---- ICMP ---- */
 
-bool build_unreachable(struct reply *out, const struct headers *packet) {
+bool build_unreachable(struct reply *out, const struct packet *packet) {
     enum { LONGEST_QUOTE = 256 };
-    const bool is_ipv4 = packet->address_size == 4;
-    const size_t whole = (size_t)(packet->payload - packet->ip) + packet->payload_size;
+    const bool is_ipv4 = address_size(packet) == 4;
+    const size_t whole = (size_t)packet->at.payload - packet->at.ip + packet->at.payload_size;
     const size_t quoted = blm_min(whole, LONGEST_QUOTE);
     uint8_t *icmp = start(out, packet);
     icmp[0] = is_ipv4 ? 3 : 1;
     icmp[1] = is_ipv4 ? 3 : 4;
-    memcpy(icmp + ICMP_HEADER, packet->ip, quoted);
-    return !packet->is_tcp && finish(out, packet, TO_SENDER,
-                                     is_ipv4 ? IPPROTO_ICMP : IPPROTO_ICMPV6, ICMP_HEADER + quoted);
+    memcpy(icmp + ICMP_HEADER, packet->bytes + packet->at.ip, quoted);
+    return !is_tcp(packet) && finish(out, packet, SENDER, is_ipv4 ? IPPROTO_ICMP : IPPROTO_ICMPV6,
+                                     ICMP_HEADER + quoted);
 }

@@ -2,7 +2,7 @@
 #ifndef GUARD_QUEUE_REPLIES_H
 #define GUARD_QUEUE_REPLIES_H
 
-#include "guard/queue/headers.h"
+#include "guard/queue/packet.h"
 
 /* An IP packet. */
 struct reply {
@@ -10,19 +10,17 @@ struct reply {
     uint8_t bytes[384];
 };
 
-enum heading { TO_SENDER, TO_RECEIVER };
-
 enum dns_code { DNS_NXDOMAIN = 3, DNS_REFUSED = 5 };
 
-/* Each builds a reply to `packet`, or returns false where there must be none. */
+/* Each builds a reply to a TCP or UDP packet, or returns false where there must be none. */
 
-bool build_reset(struct reply *out, const struct headers *packet, enum heading heading);
+bool build_reset(struct reply *out, const struct packet *packet, enum end heading);
 
 /* A query over UDP is answered to its sender, and an answer is replaced for its receiver. */
-bool build_dns_error(struct reply *out, const struct headers *packet, enum heading heading,
+bool build_dns_error(struct reply *out, const struct packet *packet, enum end heading,
                      enum dns_code code);
 
 /* ICMP's "port unreachable", to the sender of a datagram. */
-bool build_unreachable(struct reply *out, const struct headers *packet);
+bool build_unreachable(struct reply *out, const struct packet *packet);
 
 #endif

@@ -84,18 +84,18 @@ static bool send_by_route(const struct sender *sender, const struct reply *reply
  * out of the interface if it can: under masquerading, tracking would take it for a new flow, and
  * then garble it or the client's next query from that port. */
 void sender_send_back(const struct sender *sender, const struct reply *reply,
-                      const struct headers *blocked, const struct arrival *arrival) {
-    const bool is_ipv4 = blocked->address_size == 4;
-    if (is_ipv4 &&
-        (is_broadcast(sender, blocked->destination) || is_broadcast(sender, blocked->source)))
+                      const struct packet *blocked, const struct arrival *arrival) {
+    const bool is_ipv4 = address_size(blocked) == 4;
+    if (is_ipv4 && (is_broadcast(sender, address_of(blocked, RECEIVER)) ||
+                    is_broadcast(sender, address_of(blocked, SENDER))))
         return;
-    if (!blocked->is_tcp && send_on_link(sender, reply, is_ipv4, arrival)) return;
-    if (!send_by_route(sender, reply, is_ipv4, blocked->source, arrival->interface) &&
-        blocked->is_tcp)
+    if (!is_tcp(blocked) && send_on_link(sender, reply, is_ipv4, arrival)) return;
+    if (!send_by_route(sender, reply, is_ipv4, address_of(blocked, SENDER), arrival->interface) &&
+        is_tcp(blocked))
         send_on_link(sender, reply, is_ipv4, arrival);
 }
 
 void sender_send_onward(const struct sender *sender, const struct reply *reply,
-                        const struct headers *blocked) {
-    send_by_route(sender, reply, blocked->address_size == 4, blocked->destination, 0);
+                        const struct packet *blocked) {
+    send_by_route(sender, reply, address_size(blocked) == 4, address_of(blocked, RECEIVER), 0);
 }

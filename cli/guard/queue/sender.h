@@ -21,8 +21,8 @@ void sender_close(struct sender *sender);
 
 /* Neither waits, so a reply can be lost as any packet can. */
 void sender_send_back(const struct sender *sender, const struct reply *reply,
-                      const struct headers *blocked, const struct arrival *arrival);
+                      const struct packet *blocked, const struct arrival *arrival);
 void sender_send_onward(const struct sender *sender, const struct reply *reply,
-                        const struct headers *blocked);
+                        const struct packet *blocked);
 
 #endif

@@ -27,6 +27,22 @@ TABLE_OF(struct xdp_block) blocks SEC(".maps");
 TABLE_OF(struct xdp_ipv4_range) ipv4_ranges SEC(".maps");
 TABLE_OF(struct xdp_ipv6_range) ipv6_ranges SEC(".maps");
 TABLE_OF(struct xdp_ipv4_range) mapped_ranges SEC(".maps");
+TABLE_OF(struct xdp_slots) slots SEC(".maps");
+TABLE_OF(struct xdp_ban_screen) ban_screen SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LPM_TRIE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, XDP_MOST_RULES);
+    __uint(key_size, sizeof(struct xdp_rule_key));
+    __uint(value_size, 1);
+} rules SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __type(key, uint32_t);
+    __type(value, struct xdp_hits);
+} hits SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -91,7 +107,15 @@ BLM_INLINE bool may_list_ipv6(uint64_t high, uint64_t low) {
            is_near_wide_range(XDP_IPV6, (uint32_t)(high >> 32));
 }
 
-/* ---- The exact search ---- */
+/* ---- The exact search ----
+ * A finding is 0 for a clean address, and otherwise 1 more than the slot of its list. */
+
+BLM_INLINE int finding_for(enum xdp_family family, uint32_t range) {
+    if (!constants.is_controlled) return 1;
+    range += constants.ranges_before[family];
+    const struct xdp_slots *four = element(&slots, range / 4);
+    return 1 + (four ? four->of_range[range % 4] : 0);
+}
 
 BLM_INLINE bool is_below(struct xdp_ipv6 a, struct xdp_ipv6 b) {
     return a.high < b.high || (a.high == b.high && a.low < b.low);
@@ -108,7 +132,7 @@ BLM_INLINE int compare(enum xdp_family family, struct xdp_ipv6 address, uint32_t
     return !range || is_below(address, range->first) ? -1 : is_below(range->last, address);
 }
 
-BLM_INLINE bool search(enum xdp_family family, struct xdp_ipv6 address, uint32_t top) {
+BLM_INLINE int search(enum xdp_family family, struct xdp_ipv6 address, uint32_t top) {
     const uint32_t slice = top >> (32 - XDP_DIRECTORY_BITS);
     uint32_t from = constants.directory[family][slice];
     uint32_t to = constants.directory[family][slice + 1] + 1;
@@ -116,13 +140,13 @@ BLM_INLINE bool search(enum xdp_family family, struct xdp_ipv6 address, uint32_t
     for (int step = 0; step < 32 && from < to; step++) {
         const uint32_t middle = (from + to) / 2;
         const int order = compare(family, address, middle);
-        if (order == 0) return true;
+        if (order == 0) return finding_for(family, middle);
         if (order < 0)
             to = middle;
         else
             from = middle + 1;
     }
-    return false;
+    return 0;
 }
 
 __noinline int search_ipv4(uint32_t address) {
@@ -136,6 +160,36 @@ __noinline int search_mapped(uint32_t address) {
 
 __noinline int search_ipv6(uint64_t high, uint64_t low) {
     return search(XDP_IPV6, (struct xdp_ipv6){high, low}, (uint32_t)(high >> 32));
+}
+
+/* ---- Bans and allows ---- */
+
+BLM_INLINE bool may_be_banned(enum xdp_family family, uint32_t top) {
+    const struct xdp_ban_screen *screen = element(&ban_screen, 0);
+    uint64_t bit = xdp_ban_bit(family, top);
+    barrier_var(bit);
+    return screen && screen->bans[family] &&
+           screen->bits[family][bit % (1 << XDP_BAN_BITS) / 64] >> bit % 64 & 1;
+}
+
+__noinline int has_rule(uint32_t kind, uint64_t high, uint64_t low) {
+    const struct xdp_rule_key key = {
+        XDP_RULE_KIND_BITS + 128, kind, {__builtin_bswap64(high), __builtin_bswap64(low)}};
+    return bpf_map_lookup_elem(&rules, &key) != 0;
+}
+
+/* A mapped address answers to the rules of both families. */
+BLM_INLINE bool is_ruled(enum xdp_family family, bool allows, uint64_t high, uint64_t low) {
+    return (family != XDP_IPV6 && has_rule(xdp_rule_kind(XDP_IPV4, allows), low << 32, 0)) ||
+           (family != XDP_IPV4 && has_rule(xdp_rule_kind(XDP_IPV6, allows), high, low));
+}
+
+BLM_INLINE int overrule(int finding, enum xdp_family family, uint64_t high, uint64_t low) {
+    if (!constants.is_controlled) return finding;
+    const uint32_t top = family == XDP_IPV4 ? (uint32_t)low : (uint32_t)(high >> 32);
+    if ((family == XDP_MAPPED || may_be_banned(family, top)) && is_ruled(family, false, high, low))
+        finding = 1 + XDP_BAN_SLOT;
+    return finding && !is_ruled(family, true, high, low) ? finding : 0;
 }
 
 /* ---- Addresses ---- */
@@ -155,20 +209,29 @@ BLM_INLINE struct ipv4_probe start_ipv4(const uint8_t *bytes) {
     return probe;
 }
 
-BLM_INLINE bool finish_ipv4(struct ipv4_probe probe) {
-    return (is_near_wide_range(XDP_IPV4, probe.address) ||
-            has_group_or_member(probe.block, probe.group, probe.address & 0xFF)) &&
-           search_ipv4(probe.address);
+BLM_INLINE int finish_ipv4(struct ipv4_probe probe) {
+    const bool may_be_listed = is_near_wide_range(XDP_IPV4, probe.address) ||
+                               has_group_or_member(probe.block, probe.group, probe.address & 0xFF);
+    return overrule(may_be_listed ? search_ipv4(probe.address) : 0, XDP_IPV4, 0, probe.address);
 }
 
-__noinline int lists_ipv6(uint64_t high, uint64_t low) {
-    if (high == 0 && low >> 32 == 0xFFFF) return search_mapped((uint32_t)low);
-    return may_list_ipv6(high, low) && search_ipv6(high, low);
+__noinline int find_ipv6(uint64_t high, uint64_t low) {
+    if (high == 0 && low >> 32 == 0xFFFF)
+        return overrule(search_mapped((uint32_t)low), XDP_MAPPED, high, low);
+    return overrule(may_list_ipv6(high, low) ? search_ipv6(high, low) : 0, XDP_IPV6, high, low);
 }
 
-BLM_INLINE bool lists_ipv6_at(const uint8_t *bytes) {
+BLM_INLINE int find_ipv6_at(const uint8_t *bytes) {
     const uint64_t *halves = (const uint64_t *)bytes;
-    return lists_ipv6(__builtin_bswap64(halves[0]), __builtin_bswap64(halves[1]));
+    return find_ipv6(__builtin_bswap64(halves[0]), __builtin_bswap64(halves[1]));
+}
+
+/* `side` is 0 for the source and 1 for the destination. */
+BLM_INLINE bool count_if_listed(int finding, unsigned side) {
+    if (!finding) return false;
+    struct xdp_hits *counted = constants.is_controlled ? element(&hits, (uint32_t)finding - 1) : 0;
+    if (counted) counted->by_side[side]++;
+    return true;
 }
 
 /* ---- Headers ---- */
@@ -187,11 +250,14 @@ BLM_INLINE enum xdp_outcome judge_ip(const uint8_t *header, const uint8_t *end) 
     if (header + IPV4_HEADER > end) return XDP_UNDECODED;
     if (header[0] >> 4 == 4) {
         const struct ipv4_probe from = start_ipv4(header + 12), to = start_ipv4(header + 16);
-        if ((source && finish_ipv4(from)) || (destination && finish_ipv4(to))) return XDP_LISTED;
+        if ((source && count_if_listed(finish_ipv4(from), 0)) ||
+            (destination && count_if_listed(finish_ipv4(to), 1)))
+            return XDP_LISTED;
         return 4 * (header[0] & 15) < IPV4_HEADER ? XDP_UNDECODED : XDP_CLEAN;
     }
     if (header[0] >> 4 != 6 || header + IPV6_HEADER > end) return XDP_UNDECODED;
-    return (source && lists_ipv6_at(header + 8)) || (destination && lists_ipv6_at(header + 24))
+    return (source && count_if_listed(find_ipv6_at(header + 8), 0)) ||
+                   (destination && count_if_listed(find_ipv6_at(header + 24), 1))
                ? XDP_LISTED
                : XDP_CLEAN;
 }
@@ -279,7 +345,8 @@ int guard_bare_ip(const struct xdp_md *frame) {
     return conclude(frame, judge_ip(pointer(frame->data), pointer(frame->data_end)), 0);
 }
 
-/* In bare IP these bytes lie in the addresses, where a type, a version and a length do not agree. */
+/* In bare IP these bytes lie in the addresses, where a type, a version and a length do not agree.
+ */
 BLM_INLINE bool starts_with_ethernet(const uint8_t *start, const uint8_t *end) {
     const uint8_t *ip = start + ETH_HLEN;
     if (ip + IPV4_HEADER > end) return false;

@@ -1,7 +1,7 @@
 #include "guard/xdp/mapped.h"
 
-#include "guard/xdp/shared.h"
 #include "net/blocklist/address.h"
+#include "support/vector.h"
 
 #define FIRST_MAPPED ((blm_u128)0xFFFF << 32)
 
@@ -60,7 +60,9 @@ static bloomline_blocklist *allowed_by(const bloomline_blocklist *list) {
 
 /* Every place where the verdict can change. */
 static bool find_bounds(const bloomline_blocklist *list, struct blm_vector *bounds) {
-    const uint32_t families = BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6, start = 0;
+    const uint32_t families =
+        BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6 | BLOOMLINE_RANGES_BY_LIST;
+    const uint32_t start = 0;
     bloomline_blocklist *allowed = allowed_by(list);
     const bool found =
         allowed && blm_vector_append(bounds, &start, sizeof start) &&
@@ -74,22 +76,20 @@ static int by_value(const void *a, const void *b) {
     return (blm_load32(a) > blm_load32(b)) - (blm_load32(a) < blm_load32(b));
 }
 
-bool find_mapped_ranges(const bloomline_blocklist *list, struct blm_vector *ranges) {
+bool find_mapped_ranges(const bloomline_blocklist *list, mapped_range_visitor *visit,
+                        void *context) {
     struct blm_vector found = {0};
     bool sound = find_bounds(list, &found);
     const uint32_t *bounds = found.data;
     const size_t count = found.size / sizeof *bounds;
     if (sound) qsort(found.data, count, sizeof *bounds, by_value);
-    struct xdp_ipv4_range *open = NULL;
     for (size_t i = 0; sound && i < count; i++) {
-        const bool listed = is_listed(list, FIRST_MAPPED + bounds[i], NULL);
-        if (open && !listed) {
-            open->last = bounds[i] - 1;
-            open = NULL;
-        } else if (!open && listed) {
-            sound = (open = blm_vector_extend(ranges, sizeof *open));
-            if (open) *open = (struct xdp_ipv4_range){bounds[i], UINT32_MAX};
-        }
+        const struct xdp_ipv4_range range = {bounds[i],
+                                             i + 1 < count ? bounds[i + 1] - 1 : UINT32_MAX};
+        const bool is_repeated = i + 1 < count && bounds[i + 1] == bounds[i];
+        bloomline_entry_id entry;
+        if (!is_repeated && is_listed(list, FIRST_MAPPED + range.first, &entry))
+            sound = visit(context, range, bloomline_blocklist_entry_list_index(list, entry));
     }
     free(found.data);
     return sound;

@@ -4,12 +4,16 @@
 #define GUARD_XDP_MAPPED_H
 
 #include "bloomline/blocklist.h"
-#include "support/vector.h"
+#include "guard/xdp/shared.h"
 
 /* False only if no IPv6 entry holds a mapped address. */
 bool mapped_may_differ(const bloomline_blocklist *list);
 
-/* Appends the listed mapped addresses as struct xdp_ipv4_range. Returns false if memory ran out. */
-bool find_mapped_ranges(const bloomline_blocklist *list, struct blm_vector *ranges);
+/* `list` is the index of the list that blocks the range. Returns false if memory ran out. */
+typedef bool mapped_range_visitor(void *context, struct xdp_ipv4_range range, size_t list);
+
+/* Shows the listed mapped addresses, in rising order. Returns false if memory ran out. */
+bool find_mapped_ranges(const bloomline_blocklist *list, mapped_range_visitor *visit,
+                        void *context);
 
 #endif

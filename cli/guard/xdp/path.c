@@ -12,7 +12,7 @@
 #include "common/report.h"
 #include "guard/guard.h"
 #include "guard/privileges.h"
-#include "guard/xdp/program.h"
+#include "guard/xdp/rules.h"
 
 enum { WATCH_EVERY_MS = 1000, EVENTS_AT_ONCE = 1 << 14 };
 
@@ -26,7 +26,8 @@ struct attachment {
 static struct {
     struct guard *guard;
     struct xdp_policy policy;
-    struct bpf_object *program;
+    struct bpf_object *program; /* it changes under the guard's lock */
+    struct xdp_rules *rules;    /* NULL without --control */
     struct attachment *attachments;
     size_t count;
     uint64_t watch_at;
@@ -125,19 +126,13 @@ static void watch_interfaces(void) {
 
 /* ---- Events ---- */
 
-struct explanation {
-    const struct xdp_event *event;
-    const bloomline_blocklist *list;
-};
-
 static void log_hit(void *context, const bloomline_packet_hit *hit) {
-    const struct explanation *about = context;
-    hit_log_add(xdp.guard->log, about->event->packet, about->event->size, hit, about->list);
+    const struct xdp_event *event = context;
+    hit_log_add(xdp.guard->log, event->packet, event->size, BLOOMLINE_LINK_RAW, hit);
 }
 
 /* The program knows ranges and not entries, so the library names the entry. */
-static bool explain(const struct xdp_event *event, const bloomline_blocklist *list) {
-    struct explanation about = {event, list};
+static bool explain(struct xdp_event *event, const bloomline_blocklist *list) {
     const void *packet = event->packet;
     bloomline_burst burst = BLOOMLINE_BURST_INIT;
     burst.packets = &packet;
@@ -147,7 +142,8 @@ static bool explain(const struct xdp_event *event, const bloomline_blocklist *li
     bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
     options.fields = xdp.policy.sides;
     options.on_hit = log_hit;
-    options.context = &about;
+    options.context = event;
+    options.overrides = xdp.guard->overrides;
     uint64_t matched;
     return bloomline_match_burst(list, &burst, &matched, &options) == BLOOMLINE_OK && matched;
 }
@@ -155,7 +151,9 @@ static bool explain(const struct xdp_event *event, const bloomline_blocklist *li
 /* An error ends the reading, so that a flood of events cannot keep a signal waiting. */
 static int take_event(void *context, void *event, size_t size) {
     (void)context, (void)size;
-    if (!explain(event, xdp.guard->list) && xdp.next_list) explain(event, xdp.next_list);
+    pthread_mutex_lock(&xdp.guard->lock);
+    if (!explain(event, xdp.guard->list.blocklist) && xdp.next_list) explain(event, xdp.next_list);
+    pthread_mutex_unlock(&xdp.guard->lock);
     return --xdp.events_left ? 0 : -EINTR;
 }
 
@@ -197,9 +195,28 @@ static const char *load_problem(int cause) {
 static void warn_if_without_addresses(const bloomline_blocklist *list) {
     bloomline_blocklist_info info = BLOOMLINE_BLOCKLIST_INFO_INIT;
     bloomline_blocklist_describe(list, &info);
-    if (!xdp.guard->settings->queues.size &&
+    if (!xdp.guard->settings->queues.size && !xdp.rules &&
         !(info.ipv4_addresses + info.ipv4_ranges + info.ipv6_addresses + info.ipv6_ranges))
         warn("the list holds no addresses, so --xdp blocks nothing; names need --queue");
+}
+
+static struct bpf_object *load(const struct loaded_list *list) {
+    _Static_assert((int)XDP_SLOTS == LIST_SLOTS && (int)XDP_BAN_SLOT == RULES_SLOT, "as lists.h");
+    const uint16_t *slots = xdp.guard->settings->control_path ? list->slots : NULL;
+    struct bpf_object *program = xdp_program_load(list->blocklist, slots, xdp.policy, xdp.program);
+    if (!program) fail("--xdp: %s", load_problem(errno));
+    return program;
+}
+
+static bool set_rule(const struct rule *rule, bool in_force) {
+    return xdp_rules_set(xdp.rules, rule, in_force);
+}
+
+static bool take_rules(const struct rules *rules) {
+    bool taken = (xdp.rules = xdp_rules_open(xdp.program));
+    for (size_t i = 0; taken && i < rules_count(rules); i++)
+        taken = set_rule(rules_at(rules, i), true);
+    return taken || !fail("--xdp: %s", strerror(errno));
 }
 
 static bool start(struct guard *guard) {
@@ -207,8 +224,8 @@ static bool start(struct guard *guard) {
     libbpf_set_print(NULL);
     xdp.guard = guard;
     xdp.policy = policy_for(guard->settings);
-    xdp.program = xdp_program_load(guard->list, xdp.policy, NULL);
-    if (!xdp.program) return !fail("--xdp: %s", load_problem(errno));
+    xdp.program = load(&guard->list);
+    if (!xdp.program || (guard->settings->control_path && !take_rules(&guard->rules))) return false;
     const char *const *names = guard->settings->interfaces.data;
     const size_t count = guard->settings->interfaces.size / sizeof *names;
     xdp.events = ring_buffer__new(xdp_program_events(xdp.program), take_event, NULL, NULL);
@@ -220,7 +237,7 @@ static bool start(struct guard *guard) {
         const char *problem = attach(attachment);
         if (problem) return !fail("%s: %s", attachment->name, problem);
     }
-    warn_if_without_addresses(guard->list);
+    warn_if_without_addresses(guard->list.blocklist);
     return true;
 }
 
@@ -248,9 +265,9 @@ static bool point_at(const struct attachment *attachment, const struct bpf_objec
            errno == ENOLINK;
 }
 
-static bool swap(const bloomline_blocklist *list) {
-    struct bpf_object *program = xdp_program_load(list, xdp.policy, xdp.program);
-    if (!program) return !fail("--xdp: %s", load_problem(errno));
+static bool swap(const struct loaded_list *list) {
+    struct bpf_object *program = load(list), *old = xdp.program;
+    if (!program) return false;
     size_t moved = 0;
     while (moved < xdp.count && point_at(&xdp.attachments[moved], program)) moved++;
     if (moved < xdp.count) {
@@ -259,12 +276,14 @@ static bool swap(const bloomline_blocklist *list) {
         bpf_object__close(program);
         return false;
     }
-    xdp.next_list = list;
+    xdp.next_list = list->blocklist;
     take_events();
     xdp.next_list = NULL;
-    bpf_object__close(xdp.program);
+    pthread_mutex_lock(&xdp.guard->lock);
     xdp.program = program;
-    warn_if_without_addresses(list);
+    pthread_mutex_unlock(&xdp.guard->lock);
+    bpf_object__close(old);
+    warn_if_without_addresses(list->blocklist);
     return true;
 }
 
@@ -284,12 +303,31 @@ static void count(struct guard_counts *counts) {
     counts->undecoded = outcomes[XDP_UNDECODED];
 }
 
+static void count_list(size_t slot, uint64_t hits[FIELD_COLUMNS]) {
+    struct xdp_hits counted;
+    xdp_program_count_hits(xdp.program, (uint32_t)slot, &counted);
+    hits[column_of(BLOOMLINE_FIELD_SOURCE)] = counted.by_side[0];
+    hits[column_of(BLOOMLINE_FIELD_DESTINATION)] = counted.by_side[1];
+}
+
 static void destroy(void) {
+    xdp_rules_close(xdp.rules);
     ring_buffer__free(xdp.events);
     bpf_object__close(xdp.program);
     free(xdp.attachments);
 }
 
 const struct guard_path xdp_path = {
-    "xdp", start, announce, descriptor, tend, swap, stop, count, destroy,
+    .name = "xdp",
+    .columns = BLOOMLINE_FIELDS_ADDRESSES << 1,
+    .start = start,
+    .announce = announce,
+    .descriptor = descriptor,
+    .tend = tend,
+    .swap = swap,
+    .stop = stop,
+    .destroy = destroy,
+    .set_rule = set_rule,
+    .count = count,
+    .count_list = count_list,
 };

@@ -36,18 +36,30 @@ static bool copy_into(const struct bpf_map *map, const struct blm_vector *conten
     return munmap(mapping, contents->size) == 0;
 }
 
-static bool inherit(struct bpf_object *program, const struct bpf_object *before, const char *name) {
-    return !before || bpf_map__reuse_fd(bpf_object__find_map_by_name(program, name),
-                                        bpf_object__find_map_fd_by_name(before, name)) == 0;
+static bool set_size(struct bpf_object *program, const char *name, uint32_t count) {
+    return bpf_map__set_max_entries(bpf_object__find_map_by_name(program, name), count) == 0;
+}
+
+/* The maps that last from one list to the next. */
+static bool set_up_lasting_maps(struct bpf_object *program, const struct bpf_object *before,
+                                bool is_controlled) {
+    static const char *const names[] = {"counters", "events", "hits", "rules", "ban_screen"};
+    bool done = set_size(program, "hits", is_controlled ? XDP_SLOTS : 1) &&
+                set_size(program, "ban_screen", 1);
+    for (size_t i = 0; done && before && i < sizeof names / sizeof *names; i++)
+        done = bpf_map__reuse_fd(bpf_object__find_map_by_name(program, names[i]),
+                                 bpf_object__find_map_fd_by_name(before, names[i])) == 0;
+    return done;
 }
 
 static bool load(struct bpf_object *program, const struct xdp_tables *tables) {
-    enum { TABLES = 1 + XDP_FAMILIES };
+    enum { TABLES = 2 + XDP_FAMILIES };
     const struct {
         struct bpf_map *map;
         const struct blm_vector *contents;
     } maps[TABLES] = {
         {bpf_object__find_map_by_name(program, "blocks"), &tables->blocks},
+        {bpf_object__find_map_by_name(program, "slots"), &tables->slots},
         {bpf_object__find_map_by_name(program, "ipv4_ranges"), &tables->ranges[XDP_IPV4]},
         {bpf_object__find_map_by_name(program, "ipv6_ranges"), &tables->ranges[XDP_IPV6]},
         {bpf_object__find_map_by_name(program, "mapped_ranges"), &tables->ranges[XDP_MAPPED]},
@@ -66,9 +78,9 @@ static bool load(struct bpf_object *program, const struct xdp_tables *tables) {
     return true;
 }
 
-struct bpf_object *xdp_program_load(const bloomline_blocklist *list, struct xdp_policy policy,
-                                    const struct bpf_object *before) {
-    struct xdp_tables *tables = xdp_tables_build(list);
+struct bpf_object *xdp_program_load(const bloomline_blocklist *list, const uint16_t *slots,
+                                    struct xdp_policy policy, const struct bpf_object *before) {
+    struct xdp_tables *tables = xdp_tables_build(list, slots);
     if (!tables) {
         errno = ENOMEM;
         return NULL;
@@ -77,8 +89,8 @@ struct bpf_object *xdp_program_load(const bloomline_blocklist *list, struct xdp_
     static const struct bpf_object_open_opts options = {.sz = sizeof options,
                                                         .object_name = "guard"};
     struct bpf_object *program = bpf_object__open_mem(guard_bpf, guard_bpf_size, &options);
-    const bool loaded = program && inherit(program, before, "counters") &&
-                        inherit(program, before, "events") && load(program, tables);
+    const bool loaded =
+        program && set_up_lasting_maps(program, before, slots) && load(program, tables);
     const int cause = errno;
     xdp_tables_free(tables);
     if (loaded) return program;
@@ -95,15 +107,25 @@ int xdp_program_events(const struct bpf_object *program) {
     return bpf_object__find_map_fd_by_name(program, "events");
 }
 
-bool xdp_program_count(const struct bpf_object *program, uint64_t outcomes[XDP_OUTCOMES]) {
-    memset(outcomes, 0, XDP_OUTCOMES * sizeof *outcomes);
+/* Sums the first `count` numbers of an element of a per-CPU array. */
+static bool sum_cpus(const struct bpf_object *program, const char *name, uint32_t index,
+                     uint64_t *sums, size_t count) {
+    memset(sums, 0, count * sizeof *sums);
+    const struct bpf_map *map = bpf_object__find_map_by_name(program, name);
+    const size_t size = bpf_map__value_size(map);
     const int cpus = libbpf_num_possible_cpus();
-    struct xdp_counters *each = cpus > 0 ? calloc((size_t)cpus, sizeof *each) : NULL;
-    const uint32_t only = 0;
-    const int map = bpf_object__find_map_fd_by_name(program, "counters");
-    const bool read = each && bpf_map_lookup_elem(map, &only, each) == 0;
-    for (int cpu = 0; read && cpu < cpus; cpu++)
-        for (size_t i = 0; i < XDP_OUTCOMES; i++) outcomes[i] += each[cpu].outcomes[i];
+    uint64_t *each = cpus > 0 ? calloc((size_t)cpus, size) : NULL;
+    const bool read = each && bpf_map_lookup_elem(bpf_map__fd(map), &index, each) == 0;
+    for (size_t cpu = 0; read && cpu < (size_t)cpus; cpu++)
+        for (size_t i = 0; i < count; i++) sums[i] += each[cpu * size / sizeof *each + i];
     free(each);
     return read;
+}
+
+bool xdp_program_count(const struct bpf_object *program, uint64_t outcomes[XDP_OUTCOMES]) {
+    return sum_cpus(program, "counters", 0, outcomes, XDP_OUTCOMES);
+}
+
+bool xdp_program_count_hits(const struct bpf_object *program, uint32_t slot, struct xdp_hits *out) {
+    return sum_cpus(program, "hits", slot, out->by_side, 2);
 }

@@ -9,7 +9,10 @@
  *
  * A /24 is a group whose members are its addresses, and a /48 one whose members are its /64s. A
  * member's bits lie in its group's block, so one cache line answers for both. The bitmap is small
- * enough to stay in the cache. */
+ * enough to stay in the cache.
+ *
+ * Bans and allows change while the program runs, so they lie in a trie. It is asked only about
+ * listed addresses, and those that pass a bitmap of the bans. */
 #ifndef GUARD_XDP_SHARED_H
 #define GUARD_XDP_SHARED_H
 
@@ -39,6 +42,46 @@ struct xdp_ipv6_range {
     struct xdp_ipv6 first, last;
 };
 
+/* ---- Bans and allows ---- */
+
+enum { XDP_BAN_BITS = 20, XDP_RULE_KIND_BITS = 32, XDP_MOST_RULES = 1 << 17 };
+
+struct xdp_rule_key {
+    uint32_t length; /* in bits, of the kind and the prefix */
+    uint32_t kind;
+    uint64_t address[2]; /* in network order; IPv4 takes the first four bytes */
+};
+
+BLM_INLINE uint32_t xdp_rule_kind(enum xdp_family family, bool allows) {
+    return 2U * family + allows;
+}
+
+struct xdp_ban_screen {
+    uint32_t bans[XDP_MAPPED];
+    uint64_t bits[XDP_MAPPED][(1 << XDP_BAN_BITS) / 64];
+};
+
+/* `top` is the first 32 bits of an address. In IPv6 the very first hardly differ. */
+BLM_INLINE uint32_t xdp_ban_bit(enum xdp_family family, uint32_t top) {
+    return family == XDP_IPV4 ? top >> (32 - XDP_BAN_BITS) : top % (1U << XDP_BAN_BITS);
+}
+
+/* ---- Hits by list ---- */
+
+/* The slots of the lists of four ranges; see lists.h. */
+struct xdp_slots {
+    uint16_t of_range[4];
+};
+
+enum { XDP_BAN_SLOT = 0, XDP_SLOTS = 4096 };
+
+/* Each CPU has one for each slot. */
+struct xdp_hits {
+    uint64_t by_side[2]; /* the source, the destination */
+};
+
+/* ---- The program's settings and results ---- */
+
 enum xdp_outcome { XDP_CLEAN, XDP_LISTED, XDP_NOT_IP, XDP_UNDECODED, XDP_OUTCOMES };
 
 struct xdp_policy {
@@ -55,6 +98,8 @@ struct xdp_constants {
     uint32_t block_count;
     uint32_t levels; /* a bit for each that has keys */
     uint32_t mapped_differs;
+    uint32_t is_controlled;               /* it obeys bans and allows, and counts hits by list */
+    uint32_t ranges_before[XDP_FAMILIES]; /* the slots of all families lie in one table */
     uint32_t has_wide[XDP_MAPPED];
     uint64_t wide[XDP_MAPPED][(1 << XDP_WIDE_BITS) / 64];
     /* For each value of an address's top bits, the first range that ends there or later. */

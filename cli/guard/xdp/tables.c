@@ -128,15 +128,32 @@ static struct xdp_ipv6 as_numbers(const uint8_t *address) {
                              __builtin_bswap64(blm_load64(address + 8))};
 }
 
+struct filling {
+    struct xdp_tables *tables;
+    const uint16_t *slots;
+};
+
+static bool add_slot(const struct filling *filling, size_t list) {
+    return !filling->slots ||
+           blm_vector_append(&filling->tables->slots, &filling->slots[list], sizeof(uint16_t));
+}
+
 static bloomline_status take_range(void *context, const bloomline_address_range *range) {
-    struct blm_vector *ranges = context;
+    const struct filling *filling = context;
+    struct blm_vector *ranges = filling->tables->ranges;
     const struct xdp_ipv6_range ipv6 = {as_numbers(range->first), as_numbers(range->last)};
     const struct xdp_ipv4_range ipv4 = {(uint32_t)(ipv6.first.high >> 32),
                                         (uint32_t)(ipv6.last.high >> 32)};
     const bool taken = range->kind == BLOOMLINE_ENTRY_IPV4
                            ? blm_vector_append(&ranges[XDP_IPV4], &ipv4, sizeof ipv4)
                            : blm_vector_append(&ranges[XDP_IPV6], &ipv6, sizeof ipv6);
-    return taken ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
+    return taken && add_slot(filling, range->list) ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
+}
+
+static bool take_mapped_range(void *context, struct xdp_ipv4_range range, size_t list) {
+    const struct filling *filling = context;
+    return blm_vector_append(&filling->tables->ranges[XDP_MAPPED], &range, sizeof range) &&
+           add_slot(filling, list);
 }
 
 /* The kernel makes no empty table, so such a one gets a range that ends before it begins. */
@@ -148,24 +165,33 @@ static bool pad_if_empty(struct blm_vector *ranges, enum xdp_family family) {
                                : blm_vector_append(ranges, &no_ipv4, sizeof no_ipv4));
 }
 
-static bool fill(struct xdp_tables *tables, const bloomline_blocklist *list) {
-    const uint32_t families = BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6;
+static bool fill(struct xdp_tables *tables, const bloomline_blocklist *list,
+                 const uint16_t *slots) {
+    const uint32_t flags =
+        BLOOMLINE_RANGES_IPV4 | BLOOMLINE_RANGES_IPV6 | (slots ? BLOOMLINE_RANGES_BY_LIST : 0);
+    struct filling filling = {tables, slots};
+    tables->constants.is_controlled = slots != NULL;
     tables->constants.mapped_differs = mapped_may_differ(list);
-    if (bloomline_blocklist_each_blocked_range(list, families, take_range, tables->ranges) ||
+    if (bloomline_blocklist_each_blocked_range(list, flags, take_range, &filling) ||
         (tables->constants.mapped_differs &&
-         !find_mapped_ranges(list, &tables->ranges[XDP_MAPPED])) ||
+         !find_mapped_ranges(list, take_mapped_range, &filling)) ||
         !build_screen(tables))
         return false;
+    uint32_t ranges_before = 0;
     for (enum xdp_family family = XDP_IPV4; family < XDP_FAMILIES; family++) {
         build_directory(tables, family);
+        tables->constants.ranges_before[family] = ranges_before;
+        ranges_before += (uint32_t)range_count(tables, family);
         if (!pad_if_empty(&tables->ranges[family], family)) return false;
     }
-    return true;
+    const struct xdp_slots padding = {{0}};
+    return blm_vector_append(&tables->slots, &padding,
+                             sizeof padding - tables->slots.size % sizeof padding);
 }
 
-struct xdp_tables *xdp_tables_build(const bloomline_blocklist *list) {
+struct xdp_tables *xdp_tables_build(const bloomline_blocklist *list, const uint16_t *slots) {
     struct xdp_tables *tables = calloc(1, sizeof *tables);
-    if (tables && fill(tables, list)) return tables;
+    if (tables && fill(tables, list, slots)) return tables;
     xdp_tables_free(tables);
     return NULL;
 }
@@ -173,6 +199,7 @@ struct xdp_tables *xdp_tables_build(const bloomline_blocklist *list) {
 void xdp_tables_free(struct xdp_tables *tables) {
     if (!tables) return;
     free(tables->blocks.data);
+    free(tables->slots.data);
     for (size_t i = 0; i < XDP_FAMILIES; i++) free(tables->ranges[i].data);
     free(tables);
 }

@@ -10,10 +10,11 @@ struct xdp_tables {
     struct xdp_constants constants; /* all but the policy */
     struct blm_vector blocks;
     struct blm_vector ranges[XDP_FAMILIES];
+    struct blm_vector slots; /* a uint16_t for each range, family after family */
 };
 
-/* NULL if memory ran out. */
-struct xdp_tables *xdp_tables_build(const bloomline_blocklist *list);
+/* `slots` is NULL, or has one for each of the blocklist's lists. NULL if memory ran out. */
+struct xdp_tables *xdp_tables_build(const bloomline_blocklist *list, const uint16_t *slots);
 void xdp_tables_free(struct xdp_tables *tables);
 
 #endif
