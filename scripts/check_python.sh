@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # check_python.sh BUILD_FOLDER [bench [OPTION...]]: builds a wheel, installs it outside the
-# checkout, and tests it with pyarrow, Polars, pandas and DuckDB, or else runs the benchmark on it.
-# The build folder supplies the command and libbloomline.so, to compare with.
+# checkout, and tests it with pyarrow, Polars, pandas, DuckDB and Dask, or else runs the benchmark
+# on it. The build folder supplies the command and libbloomline.so, to compare with.
 set -euo pipefail
 
 root=$PWD
@@ -9,14 +9,16 @@ built=$(realpath "$1")
 environment=${BLOOMLINE_CONDA:-$root/build/conda}
 python=$environment/bin/python
 
-if [[ ! -x $python ]]; then
-    if ! command -v micromamba >/dev/null; then
-        echo "Skipped: pyarrow, Polars and DuckDB come from conda-forge, which needs micromamba"
-        exit 0
-    fi
+packages=('python=3.13' pip numpy pandas 'pyarrow>=25' polars python-duckdb dask-core distributed
+    scikit-build-core)
+if ! command -v micromamba >/dev/null && [[ ! -x $python ]]; then
+    echo "Skipped: pyarrow, Polars, DuckDB and Dask come from conda-forge, which needs micromamba"
+    exit 0
+elif [[ ! -x $python ]]; then
     echo "Installing Python and its packages from conda-forge into $environment"
-    micromamba create -q -y -p "$environment" -c conda-forge 'python=3.13' pip numpy pandas \
-        'pyarrow>=25' polars python-duckdb dask-core distributed scikit-build-core
+    micromamba create -q -y -p "$environment" -c conda-forge "${packages[@]}"
+elif ! "$python" -c 'import distributed' 2>/dev/null; then
+    micromamba install -q -y -p "$environment" -c conda-forge "${packages[@]}"
 fi
 
 folder=$(mktemp -d)
@@ -50,8 +52,19 @@ fi
 
 cp -r tests/python "$folder/tests"
 cd "$folder/tests"
-BLOOMLINE=$built/bloomline GOLDEN=$root/tests/golden TEST_DATA=$root/../shared/data \
-    "$python" -m unittest discover
+export BLOOMLINE=$built/bloomline GOLDEN=$root/tests/golden TEST_DATA=$root/../shared/data
+
+# One wheel serves every Python from 3.11 on, so it is tested on another than built it.
+other=/usr/bin/python3
+release='import sys; print("%d.%d" % sys.version_info[:2])'
+if [[ $("$other" -c "$release") == "$("$python" -c "$release")" ]]; then
+    echo "Skipped: the wheel on a second version of Python, since $other is the one that built it"
+else
+    echo "Testing the wheel of Python $("$python" -c "$release") on $("$other" -c "$release")"
+    "$other" -m unittest test_filters test_keys test_threads
+fi
+
+"$python" -m unittest discover
 MANUAL=$root/docs/python.md "$python" run_manual.py
 MANUAL=$root/docs/dask.md "$python" run_manual.py
 "${benchmark[@]}" --smoke >/dev/null

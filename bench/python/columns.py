@@ -6,9 +6,11 @@ are times over a group's first row.
 
 import argparse
 import ctypes
+import datetime
 import json
 import re
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -83,6 +85,30 @@ def calls(library: Path, call: str, texts: bool, capacity: int, rows: int) -> li
     ]
 
 
+def single_keys(count: int) -> list[Contender]:
+    numbers, start = range(count), datetime.datetime(2024, 1, 1)
+    times = [start + datetime.timedelta(seconds=n) for n in numbers]
+    columns: dict[str, list[Any]] = {
+        "string": [f"user{n}" for n in numbers],
+        "hex": [f"{n:064x}" for n in numbers],
+        "tuple": [(n, f"page{n}") for n in numbers],
+        "datetime": times,
+        "pandas Timestamp": list(map(pd.Timestamp, times)),
+        "UUID": [uuid.UUID(int=n) for n in numbers],
+    }
+
+    def found(known: bloomline.Filter, keys: list[Any]) -> int:
+        return sum([key in known for key in keys])
+
+    contenders = []
+    for name, keys in columns.items():
+        known = bloomline.Filter(count, 0.01, keys="hex" if name == "hex" else None)
+        known.add(keys[::2])
+        require(found(known, keys) == known.contains(keys).sum(), "keys and columns agree")
+        contenders.append(Contender(name, count, partial(found, known, keys)))
+    return contenders
+
+
 # ---- Parquet's row groups ----
 
 
@@ -130,6 +156,7 @@ def all_groups(library: Path, folder: Path, smoke: bool) -> Iterator[tuple[str, 
             f"python/{call}/{shape}, {short(rows)} a call, {short(capacity)} members",
             partial(calls, library, call, texts, capacity // scale, rows // scale),
         )
+    yield "python/one key at a time", partial(single_keys, 20000 // scale)
     yield from joins.groups(scale)
     yield (
         "python/row groups/10K keys, 100 groups",

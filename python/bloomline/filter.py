@@ -256,7 +256,8 @@ class Filter(KeySet):
 
     def save(self, path: Path) -> None:
         """Replaces the file atomically, so the old one survives any failure."""
-        _native.save(self._handle, os.fsencode(path))
+        if _native.save(self._handle, os.fsencode(path)):
+            warn_overfilled(self.estimate(), self.info)
 
     def to_bytes(self) -> bytes:
         """What save would write."""

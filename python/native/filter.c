@@ -17,7 +17,7 @@ NATIVE(create) {
     PyEval_RestoreThread(thread);
     PyObject *handle = wrap_filter(status, filter, NULL);
     struct shared_filter *shared;
-    if (handle && to_filter(handle, (void *)&shared)) shared->room = capacity;
+    if (handle && to_filter(handle, (void *)&shared)) shared->watch.room = capacity;
     return handle;
 }
 
@@ -94,14 +94,21 @@ NATIVE(build_static) {
 
 /* ---- Saving and describing ---- */
 
+/* Like `combine`, this says whether the filter has now been found overfilled. */
 NATIVE(save) {
     struct shared_filter *shared;
     const char *path;
     if (!PyArg_ParseTuple(args, "O&y", to_filter, &shared, &path)) return NULL;
     const struct use use = begin_reading(shared);
     const bloomline_status status = bloomline_save(use.filter, path);
+    const bool has_news = shared->watch.has_news;
     end_use(use);
-    return none_or_raise(status, path);
+    if (status != BLOOMLINE_OK) return raise_status(status, NULL, path);
+    if (!has_news) return PyBool_FromLong(false);
+    const struct use check = begin_writing(shared);
+    const bool overfilled = note_added(shared, UINT64_MAX);
+    end_use(check);
+    return PyBool_FromLong(overfilled);
 }
 
 /* Bytes are made under the GIL, and meanwhile another thread can change the size. */
@@ -236,7 +243,9 @@ NATIVE(apply) {
         blm_bitmap_clear(bitmap, column.rows); /* it has no type yet, and no key of any */
         status = BLOOMLINE_OK;
     }
-    const bool overfilled = status == BLOOMLINE_OK && adds && note_added(shared, column.rows);
+    const bool overfilled =
+        status == BLOOMLINE_OK && adds &&
+        note_added(shared, action == ADD ? report.count : column.rows - report.count);
     end_use(use);
     if (status == BLOOMLINE_OK)
         return Py_BuildValue("NnN", bytes, (Py_ssize_t)report.rounded, PyBool_FromLong(overfilled));
@@ -251,7 +260,7 @@ NATIVE(clear) {
     if (!PyArg_ParseTuple(args, "O&", to_filter, &shared)) return NULL;
     const struct use use = begin_writing(shared);
     const bloomline_status status = bloomline_clear(use.filter);
-    shared->room = 0;
+    shared->watch = (struct fill_watch){0};
     note_change(shared);
     end_use(use);
     return none_or_raise(status, NULL);

@@ -3,7 +3,12 @@
 #ifndef NATIVE_H
 #define NATIVE_H
 
+/* Before 3.13, only these names take a format with a "#", and later headers no longer pick them. */
 #define PY_SSIZE_T_CLEAN
+#define PyArg_ParseTuple _PyArg_ParseTuple_SizeT
+#define PyObject_CallFunction _PyObject_CallFunction_SizeT
+#define PyObject_CallMethod _PyObject_CallMethod_SizeT
+#define Py_BuildValue _Py_BuildValue_SizeT
 #include <Python.h>
 
 #include <errno.h>

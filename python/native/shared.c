@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "support/bytes.h"
+
 static const char filter_name[] = "bloomline.filter";
 
 /* glibc's default lets a stream of readers hold up a writer for ever. */
@@ -99,20 +101,25 @@ static void catch_up(struct shared_filter *shared) {
     note_change(shared);
 }
 
-/* An estimate reads the whole filter, so it waits until the filter could be full. */
+/* An estimate reads the whole filter, so it waits until the filter could be full, and ever longer
+ * while a full one gets nothing but repeats. */
 bool note_added(struct shared_filter *shared, uint64_t count) {
-    if (shared->room == UINT64_MAX) return false;
-    if (count <= shared->room) {
-        shared->room -= count;
+    struct fill_watch *watch = &shared->watch;
+    if (watch->room == UINT64_MAX) return false;
+    watch->has_news = count <= watch->room;
+    if (watch->has_news) {
+        watch->room -= count;
         return false;
     }
     const bloomline_info info = info_of(shared);
     bloomline_fill fill = BLOOMLINE_FILL_INIT;
     const bool grows = bloomline_kind_traits(info.kind) & BLOOMLINE_KIND_GROWS;
     if (!grows) bloomline_estimate(shared->filter, &fill);
-    const uint64_t least = info.capacity / 16;
-    shared->room = fill.keys < info.capacity - least ? info.capacity - fill.keys : least;
-    if (grows || fill.overfilled) shared->room = UINT64_MAX;
+    const bool only_repeats = watch->pause && fill.keys == watch->keys;
+    watch->pause = only_repeats ? blm_min(2 * watch->pause, 4 * info.capacity) : info.capacity / 16;
+    watch->keys = fill.keys;
+    watch->room = blm_max(watch->pause, info.capacity - blm_min(fill.keys, info.capacity));
+    if (grows || fill.overfilled) watch->room = UINT64_MAX;
     return fill.overfilled;
 }
 

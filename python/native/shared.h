@@ -7,6 +7,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+struct fill_watch {
+    uint64_t room;  /* how many keys may go in before the next estimate */
+    uint64_t pause; /* the least room that the last estimate could give */
+    uint64_t keys;  /* that it found */
+    bool has_news;  /* keys have gone in since */
+};
+
 struct shared_filter {
     bloomline_filter *filter;
     pthread_rwlock_t lock;
@@ -14,7 +21,7 @@ struct shared_filter {
 
     /* The rest is a cache of the filter's state, which changes only under the writer's lock. */
     bloomline_key_type type;
-    uint64_t room;              /* how many keys may go in before the fill is looked at again */
+    struct fill_watch watch;
     _Atomic uint64_t next_turn; /* when the system's clock starts another window, or 0 */
 };
 

@@ -125,7 +125,7 @@ static const char *read_value(struct cell *cell, PyObject *key) {
 
 static bool begin_one(struct shared_filter *shared, enum action action) {
     if (!try_lock(shared, action != CONTAINS)) return false;
-    if (action == CONTAINS || shared->room) return true;
+    if (action == CONTAINS || shared->watch.room) return true;
     pthread_rwlock_unlock(&shared->lock);
     return false;
 }

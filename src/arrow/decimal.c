@@ -8,7 +8,7 @@
 #include "support/bytes.h"
 
 /* Numbers under this have at most 15 digits, and no two of those share their nearest double. */
-#define FEW_DIGITS UINT64_C(1000000000000000)
+#define FEW_DIGITS INT64_C(1000000000000000)
 
 enum { LIMBS = 8, MOST_EXPONENT = 290 };
 
@@ -100,7 +100,7 @@ static bool as_double(const struct decimal *decimal, double size, uint64_t *word
 }
 
 /* For any decimal but zero. */
-static bool read_any(struct decimal decimal, uint64_t *word) {
+__attribute__((noinline)) static bool read_any(struct decimal decimal, uint64_t *word) {
     while (divide(&decimal.digits, 1000000)) decimal.exponent += 6;
     while (divide(&decimal.digits, 10)) decimal.exponent++;
     uint64_t digits;
@@ -109,7 +109,7 @@ static bool read_any(struct decimal decimal, uint64_t *word) {
     if (fits && decimal.exponent >= 0 && multiply(&whole, 10, decimal.exponent) &&
         as_integer(&decimal, whole, word))
         return true;
-    if (fits && digits < FEW_DIGITS && llabs(decimal.exponent) <= MOST_EXPONENT)
+    if (fits && digits < (uint64_t)FEW_DIGITS && llabs(decimal.exponent) <= MOST_EXPONENT)
         return as_double(&decimal, nearest_double(digits, decimal.exponent), word);
     double size;
     if (is_a_double(decimal, &size)) return as_double(&decimal, size, word);
@@ -117,14 +117,25 @@ static bool read_any(struct decimal decimal, uint64_t *word) {
     return false;
 }
 
+/* The usual decimal fits in 64 bits with its sign. */
+static bool read_short(const char *from, size_t width, int64_t *value) {
+    *value = width == 4 ? (int32_t)blm_load32(from) : (int64_t)blm_load64(from);
+    for (size_t i = 8; i < width; i += 8)
+        if (blm_load64(from + i) != (*value < 0 ? UINT64_MAX : 0)) return false;
+    return true;
+}
+
 bool blm_arrow_read_decimal(const char *from, size_t width, int32_t scale, uint64_t *word) {
-    const struct decimal decimal = load(from, width, scale);
-    uint64_t digits;
-    if (!fits_a_word(&decimal.digits, &digits)) return read_any(decimal, word);
-    if ((scale == 0 || digits == 0) && as_integer(&decimal, digits, word)) return true;
-    if (digits >= FEW_DIGITS || scale < 0 || scale >= EXACT_TENS) return read_any(decimal, word);
-    const double size = nearest_double(digits, decimal.exponent);
-    const int64_t whole = (int64_t)size;
-    return (double)whole == size ? as_integer(&decimal, (uint64_t)whole, word)
-                                 : as_double(&decimal, size, word);
+    int64_t value;
+    const bool is_short = read_short(from, width, &value);
+    *word = (uint64_t)value;
+    if (is_short && (scale == 0 || value == 0)) return true;
+    if (!is_short || value <= -FEW_DIGITS || value >= FEW_DIGITS || scale < 0 ||
+        scale >= EXACT_TENS)
+        return read_any(load(from, width, scale), word);
+    const double number = (double)value / exact_tens[scale];
+    const int64_t whole = (int64_t)number;
+    const bool is_whole = (double)whole == number;
+    memcpy(word, is_whole ? (const void *)&whole : &number, sizeof *word);
+    return is_whole;
 }

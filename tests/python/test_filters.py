@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import decimal
 import doctest
 import os
 import pathlib
@@ -9,6 +10,7 @@ import pickle
 import sys
 import time
 import typing
+import uuid
 import warnings
 
 import numpy as np
@@ -113,7 +115,12 @@ class Fill(Case):
             for start in range(0, 3000, 1000):
                 made |= filter_of(np.arange(start, start + 1000))
 
-        for fill in (one_by_one, merge, lambda made: made.test_and_add(MEMBERS)):
+        def save_after_repeats(made):
+            for keys in [range(1000)] * 20 + [range(1000, 1500)]:
+                made.add(keys)
+            made.save(self.folder / "saved")
+
+        for fill in (one_by_one, merge, save_after_repeats, lambda f: f.test_and_add(MEMBERS)):
             with warnings.catch_warnings(record=True, action="always") as heard:
                 fill(Filter.from_bytes(Filter(1000, EXACT).to_bytes()))
             self.assertEqual([found.category for found in heard], [bloomline.OverfillWarning])
@@ -238,6 +245,15 @@ class Released(Case):
         rows = [(n - 50, str(n), day, n / 4) for n, day in enumerate(days)]
         self.assertTrue(bloomline.load(golden / "filter-v2-time.blf").contains(days).all())
         self.assertTrue(bloomline.load(golden / "filter-v2-tuple.blf").contains(rows).all())
+
+    def test_the_stored_uuids_decimals_and_columns(self):
+        ids = [uuid.UUID(int=n * 3**70) for n in range(100)]
+        amounts = [decimal.Decimal(f"{-n * 7**(n % 40)}e{n % 9 - 6}") for n in range(100)]
+        times = [datetime.datetime.fromtimestamp(n, datetime.UTC) for n in range(100)]
+        for name, keys in (("uuid", ids), ("columns", list(zip(ids, amounts, times)))):
+            stored = bloomline.load(pathlib.Path(os.environ["GOLDEN"]) / f"filter-v3-{name}.blf")
+            self.assertTrue(stored.contains(keys).all())
+        self.assertEqual(stored.info.columns, ("uuid", "number", "zoned time"))
 
     def test_with_no_record_of_columns_any_are_taken(self):
         times = bloomline.load(pathlib.Path(os.environ["GOLDEN"]) / "filter-v2-time.blf")
