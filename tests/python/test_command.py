@@ -1,7 +1,9 @@
 """Files that go between Python and the command."""
 
+import datetime
 import os
 import subprocess
+import uuid
 
 import numpy as np
 
@@ -35,6 +37,30 @@ class Command(Case):
         for rounded in ("1.23457E+15", "1E+11", "1.2345678901234568e+17"):
             with self.assertRaises(subprocess.CalledProcessError):
                 self.build(rounded, "--keys", "int")
+
+    def test_tuples(self):
+        table = 'user,day\nann,mon\n"b,o",\n'
+        for kind in ("blocked", "register"):
+            pairs = self.build(table, "--columns", "user,day", "--kind", kind, "-p", "0.001")
+            self.check(pairs.contains([("ann", "mon"), ("b,o", ""), ("mon", "ann")]), "110")
+            with self.refused("text, text"):
+                ("ann", 1) in pairs
+
+    def test_uuids(self):
+        found, other = uuid.UUID(int=2**127 // 7), uuid.UUID(int=5)
+        for options in ((), ("--keys", "uuid")):
+            self.check(self.build(f"{found}\n", *options).contains([found, other]), "10")
+        self.assertEqual(self.query(filter_of([found]), f"{other}\n{found}\n"), f"{found}\n")
+
+    def test_windows(self):
+        recent = self.build("a\n", "-n", "100", "--window", "1h")
+        self.assertEqual((recent.info.clock, recent.info.window), ("system", 3600000))
+        own = bloomline.Filter(100, 1e-6, kind="rotating", window=1000)
+        own.advance(1_600_000_000_000)
+        system = bloomline.Filter(100, 1e-6, kind="rotating", window=datetime.timedelta(hours=1))
+        for made in (recent, own, system):
+            made.add("b")
+            self.assertEqual(self.query(made, "b\nc\n"), "b\n")
 
     def test_digits_with_no_type_are_text(self):
         digits = self.build("1\n2\n")
