@@ -4,10 +4,11 @@ find_package(PkgConfig)
 
 bloomline_add_program(bloomline-bench
     SOURCES harness.cpp support.c
-            filters/arena.c filters/against_itself.c filters/against_peers.c filters/groups.c
-            filters/keys.c filters/ours.c
-    LINK benchmark::benchmark bench_peers)
-add_library(bench_peers OBJECT peers/boost.cpp peers/dpdk.c peers/floor.c peers/libbloom.c)
+            filters/arena.c filters/against_earlier.c filters/against_itself.c
+            filters/against_peers.c filters/groups.c filters/keys.c filters/ours.c
+    LINK benchmark::benchmark bench_peers ${CMAKE_DL_LIBS})
+add_library(bench_peers OBJECT peers/boost.cpp peers/dpdk.c peers/floor.c peers/inlined.c
+            peers/libbloom.c)
 bloomline_configure(bench_peers)
 target_compile_options(bench_peers PRIVATE -O3 -march=native)
 # GCC 12 warns about its own AVX-512 headers.

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <spawn.h>
@@ -65,6 +66,19 @@ static int spawn_and_wait(const char *const *argv, const char *input, const char
     BENCH_REQUIRE(waitpid(child, &status, 0) == child && WIFEXITED(status));
     posix_spawn_file_actions_destroy(&files);
     return WEXITSTATUS(status);
+}
+
+bool bench_has_earlier(void) {
+    return getenv("BLOOMLINE_BENCH_EARLIER") != NULL;
+}
+
+void bench_find_earlier(void *call, const char *library, const char *symbol) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s", getenv("BLOOMLINE_BENCH_EARLIER"), library);
+    void *loaded = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+    void *found = loaded ? dlsym(loaded, symbol) : NULL;
+    if (!found) bench_fail(__FILE__, __LINE__, dlerror());
+    memcpy(call, &found, sizeof found);
 }
 
 bool bench_has_program(const char *name) {

@@ -23,6 +23,12 @@ const char *bench_command(void);
 
 bool bench_has_program(const char *name);
 
+/* Whether `./dev bench --against COMMIT` has built that commit's libraries and its command. */
+bool bench_has_earlier(void);
+
+/* Sets the function pointer at `call` to a symbol of such a library, such as "libbloomline.so". */
+void bench_find_earlier(void *call, const char *library, const char *symbol);
+
 /* Runs a program with its standard input and output on files (NULL: /dev/null), and waits for it.
  * It must exit 0 or 1. */
 void bench_run(const char *const *argv, const char *input, const char *output);

@@ -15,7 +15,7 @@ above_kernels="$above_kinds|kinds/"
 not_for_parts='common/|kinds/|parallel/|slices/|static/|filter/'
 forbid "$not_for_parts|redis/" src/net src/leveldb src/parquet src/arrow
 forbid "$not_for_parts|net/" src/redis src/leveldb src/parquet src/arrow
-if [[ -d src/text ]]; then forbid "$not_for_parts|net/|redis/|leveldb/|parquet/|arrow/|kernel/" src/text; fi
+forbid "$not_for_parts|net/|redis/|leveldb/|parquet/|arrow/|kernel/" src/text
 forbid 'redis/filter/' src/redis/transport
 forbid "$above_core" src/filter src/parallel src/slices src/static
 forbid "$above_kinds" src/kinds

@@ -3,7 +3,7 @@
 
 root=$PWD
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libsimde-dev libcsv-dev
-    libjansson-dev libidn2-dev libpcap-dev libhiredis-dev libssl-dev libleveldb-dev libarchive-dev
+    libjansson-dev libpcap-dev libhiredis-dev libssl-dev libleveldb-dev libarchive-dev
     zlib1g-dev libzstd-dev liblzma-dev libbz2-dev nettle-dev libunistring-dev)
 guard_packages=(clang libbpf-dev libmnl-dev)
 test_packages=("${guard_packages[@]}" g++ python3-dev python3-numpy redis-server openssl iproute2

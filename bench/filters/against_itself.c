@@ -14,7 +14,8 @@ static void variants(bench_group *group, const void *parameters) {
     arena_enter(&arena, "1e-2", usual, batches);
     struct design design = plan->design;
     design.fpr = 1e-6;
-    design.capacity = capacity_in((double)bloomline_family.bytes(usual->filter), design.fpr);
+    design.capacity =
+        capacity_in(design.kind, (double)bloomline_family.bytes(usual->filter), design.fpr);
     arena_enter(&arena, "1e-6", arena_build(&arena, "1e-6", &bloomline_family, design), batches);
     design = plan->design;
     design.flags = BLOOMLINE_CONCURRENT;
@@ -60,6 +61,8 @@ BENCH_SUITE(itself) {
             if (!adding || depth != BENCH_QUICK) register_group("batch", batch_sizes, size, plan);
             plan.turn_keys = 1 << 24;
             register_group("threads", thread_counts, size, plan);
+            plan.design.kind = BLOOMLINE_REGISTER;
+            register_group("register/threads", thread_counts, size, plan);
         }
     }
 }

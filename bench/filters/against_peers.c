@@ -7,34 +7,6 @@
 static const struct mode batches = {0};
 static const struct mode key_by_key = {.key_by_key = true};
 
-static struct instance *build_peer(struct arena *arena, const char *name,
-                                   const struct family *family) {
-    return arena_build(arena, name, family, design_for_peers(arena->plan.design));
-}
-
-static void enter_as(struct arena *arena, const char *name, const char *suffix,
-                     struct instance *instance, struct mode mode) {
-    char label[64];
-    snprintf(label, sizeof label, "%s-%s", name, suffix);
-    arena_enter(arena, label, instance, mode);
-}
-
-static void enter_both_modes(struct arena *arena, const char *name, const struct family *family) {
-    struct instance *peer = build_peer(arena, name, family);
-    enter_as(arena, name, "bulk", peer, batches);
-    enter_as(arena, name, "single", peer, key_by_key);
-}
-
-/* The default kernel as "bloomline", then each other one that this CPU runs under its name. */
-static void enter_kernels(struct arena *arena, struct instance *ours) {
-    arena_enter(arena, "bloomline", ours, batches);
-    for (size_t i = 0; bloomline_kernel_name(i); i++) {
-        const char *kernel = bloomline_kernel_name(i);
-        if (bloomline_kernel_supported(kernel) && strcmp(kernel, bloomline_default_kernel()) != 0)
-            arena_enter(arena, kernel, ours, (struct mode){.kernel = kernel});
-    }
-}
-
 static void large_batches(bench_group *group, const void *parameters) {
     const struct arena_plan *plan = parameters;
     const struct design design = plan->design;
@@ -43,9 +15,9 @@ static void large_batches(bench_group *group, const void *parameters) {
         return;
     }
     struct arena arena;
-    enter_kernels(&arena, open_with_ours(&arena, group, plan));
+    enter_kernels(&arena, open_with_ours(&arena, group, plan), batches);
     enter_both_modes(&arena, design.shape <= KEYS_U64 ? "boost" : "boost-xxh3",
-                     design.shape <= KEYS_U64 ? &boost_family : &boost_xxh3_family);
+                     design.shape <= KEYS_U64 ? &boost_family : &boost_xxh3_family, 0);
     if (design.shape == KEYS_U64 && plan->hit_percent == 0 && !plan->adding)
         arena_enter(&arena, "floor", arena_build(&arena, "floor", &floor_family, design), batches);
     arena_close(&arena);
@@ -54,9 +26,9 @@ static void large_batches(bench_group *group, const void *parameters) {
 /* Boost's fastest filter needs much more space at these rates, so its tuned one runs too. */
 static void low_rates(bench_group *group, const void *parameters) {
     struct arena arena;
-    enter_kernels(&arena, open_with_ours(&arena, group, parameters));
-    enter_both_modes(&arena, "boost", &boost_family);
-    enter_both_modes(&arena, "boost-tuned", &boost_tuned32_family);
+    enter_kernels(&arena, open_with_ours(&arena, group, parameters), batches);
+    enter_both_modes(&arena, "boost", &boost_family, 0);
+    enter_both_modes(&arena, "boost-tuned", &boost_tuned32_family, 0);
     arena_close(&arena);
 }
 
@@ -135,8 +107,8 @@ static void register_size(enum filter_size size, enum bench_depth depth) {
     register_group("peers", low_rates, size, plan);
     plan.design.fpr = 1e-5;
     register_group("peers", low_rates, size, plan);
-    plan.hit_percent = 100;
-    register_group("peers", low_rates, size, plan);
+    for (plan.hit_percent = 50; plan.hit_percent <= 100; plan.hit_percent += 50)
+        register_group("peers", low_rates, size, plan);
     plan = lookups;
     for (plan.design.shape = KEYS_U32; plan.design.shape <= KEYS_URL; plan.design.shape++)
         if (plan.design.shape != KEYS_U64) register_group("peers", large_batches, size, plan);

@@ -18,6 +18,7 @@ struct design {
 struct mode {
     bool key_by_key;
     bool as_integers; /* with key_by_key: through the calls for a u64 */
+    bool inlined;     /* with key_by_key: through bloomline/inline.h */
     size_t batch;
     bool prefetching; /* each batch is hashed and prefetched before the one ahead of it is probed */
     bool by_pointers;
@@ -47,11 +48,17 @@ extern const struct family floor_family;
 
 /* A peer that was not found has no `create`. Boost's get huge pages, as Bloomline does. */
 extern const struct family boost_family, boost_xxh3_family, boost_classic_family;
+/* All of a key's bits in one word, as in our register kind. */
+extern const struct family boost_word_family;
 /* With the number of bits a key that takes the least space at the rate, as its manual advises. */
 extern const struct family boost_tuned32_family, boost_tuned64_family;
 extern const struct family dpdk_family, libbloom_family;
 
 /* For ours, which is a bloomline_filter underneath. */
 bloomline_info bloomline_family_info(const void *filter);
+bloomline_filter *bloomline_family_filter(const void *filter);
+
+size_t inlined_hits(const bloomline_filter *filter, const uint64_t *keys, size_t count);
+unsigned inlined_adds(bloomline_filter *filter, const uint64_t *keys, size_t count);
 
 #endif

@@ -1,16 +1,18 @@
 #include "filters/groups.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const struct {
     const char *name;
     double bytes;
-} sizes[] = {{"20KB", 20.5e3}, {"500KB", 500e3}, {"12MB", 12e6}, {"500MB", 500e6}};
+} sizes[] = {{"20KB", 20.5e3}, {"500KB", 500e3}, {"12MB", 12e6}, {"500MB", 500e6}, {"32MB", 31e6}};
 
-uint64_t capacity_in(double bytes, double fpr) {
+uint64_t capacity_in(bloomline_kind kind, double bytes, double fpr) {
+    const bloomline_options options = {sizeof options, .kind = kind};
     const uint64_t sample = 1000000;
     bloomline_sizing sizing = BLOOMLINE_SIZING_INIT;
-    BENCH_REQUIRE(bloomline_plan(&sizing, sample, fpr, NULL) == BLOOMLINE_OK);
+    BENCH_REQUIRE(bloomline_plan(&sizing, sample, fpr, &options) == BLOOMLINE_OK);
     return (uint64_t)((double)sample * bytes / (double)sizing.bytes);
 }
 
@@ -24,7 +26,7 @@ void register_group(const char *topic, bench_body *body, enum filter_size size,
         snprintf(rate, sizeof rate, "/%.0e", plan.design.fpr);
     else
         plan.design.fpr = 0.01;
-    plan.design.capacity = capacity_in(sizes[size].bytes, plan.design.fpr);
+    plan.design.capacity = capacity_in(plan.design.kind, sizes[size].bytes, plan.design.fpr);
     char name[96];
     snprintf(name, sizeof name, "%s/%s/%s%s%s/%s", topic, plan.adding ? "add" : "lookup",
              key_shape_name(plan.design.shape), hits, rate, sizes[size].name);
@@ -35,4 +37,30 @@ struct instance *open_with_ours(struct arena *arena, bench_group *group,
                                 const struct arena_plan *plan) {
     arena_open(arena, group, plan);
     return arena_build(arena, "bloomline", &bloomline_family, plan->design);
+}
+
+struct instance *build_peer(struct arena *arena, const char *name, const struct family *family) {
+    return arena_build(arena, name, family, design_for_peers(arena->plan.design));
+}
+
+static void enter_as(struct arena *arena, const char *name, const char *suffix,
+                     struct instance *instance, struct mode mode) {
+    char label[64];
+    snprintf(label, sizeof label, "%s-%s", name, suffix);
+    arena_enter(arena, label, instance, mode);
+}
+
+void enter_both_modes(struct arena *arena, const char *name, const struct family *family,
+                      size_t batch) {
+    struct instance *peer = build_peer(arena, name, family);
+    enter_as(arena, name, "bulk", peer, (struct mode){.batch = batch});
+    enter_as(arena, name, "single", peer, (struct mode){.key_by_key = true});
+}
+
+void enter_kernels(struct arena *arena, struct instance *ours, struct mode mode) {
+    arena_enter(arena, "bloomline", ours, mode);
+    for (size_t i = 0; (mode.kernel = bloomline_kernel_name(i)); i++)
+        if (bloomline_kernel_supported(mode.kernel) &&
+            strcmp(mode.kernel, bloomline_default_kernel()) != 0)
+            arena_enter(arena, mode.kernel, ours, mode);
 }

@@ -29,9 +29,13 @@ static void destroy(void *filter) {
     free(ours);
 }
 
+bloomline_filter *bloomline_family_filter(const void *filter) {
+    return ((const struct ours *)filter)->filter;
+}
+
 bloomline_info bloomline_family_info(const void *filter) {
     bloomline_info info = BLOOMLINE_INFO_INIT;
-    bloomline_describe(((const struct ours *)filter)->filter, &info);
+    bloomline_describe(bloomline_family_filter(filter), &info);
     return info;
 }
 
@@ -55,6 +59,7 @@ static unsigned add_each(bloomline_filter *filter, struct mode mode, struct key_
     const size_t size = range.keys->size;
     const uint8_t *key = range.keys->data + range.first * size;
     const uint8_t *end = key + range.count * size;
+    if (mode.inlined) return inlined_adds(filter, (const void *)key, range.count);
     unsigned failed = 0;
     if (mode.as_integers)
         for (; key != end; key += size) failed |= bloomline_add_u64(filter, blm_load64(key));
@@ -87,6 +92,7 @@ static size_t count_each(struct ours ours, struct mode mode, struct key_range ra
     const size_t size = range.keys->size;
     const uint8_t *key = range.keys->data + range.first * size;
     const uint8_t *end = key + range.count * size;
+    if (mode.inlined) return inlined_hits(ours.filter, (const void *)key, range.count);
     size_t hits = 0;
     if (mode.as_integers)
         for (; key != end; key += size)
@@ -96,8 +102,21 @@ static size_t count_each(struct ours ours, struct mode mode, struct key_range ra
     return hits;
 }
 
+/* As Boost's loop knows its key's type when it is compiled, so does this. */
+static size_t count_bursts_of_u64(struct ours ours, size_t batch, struct key_range range) {
+    const uint64_t *keys = (const uint64_t *)(const void *)range.keys->data + range.first;
+    size_t hits = 0;
+    for (size_t done = 0; done < range.count; done += batch)
+        hits += bloomline_contains_batch(
+            ours.filter, bloomline_keys_u64(keys + done, blm_min(batch, range.count - done)),
+            ours.bitmap);
+    return hits;
+}
+
 static size_t count_batches(struct ours ours, struct mode mode, struct key_range range) {
     const struct key_set keys = *range.keys;
+    if (keys.shape == KEYS_U64 && mode.batch && !mode.threads)
+        return count_bursts_of_u64(ours, mode.batch, range);
     size_t hits = 0;
     for (size_t done = 0, count; done < range.count; done += count) {
         count = batch_at(mode, range, done);

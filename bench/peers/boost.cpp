@@ -120,6 +120,12 @@ void *create_with_own_hash(const design *wanted) {
                                      : create<Fastest<uint64_t>>(wanted);
 }
 
+void *create_in_words(const design *wanted) {
+    using Word = boost::bloom::block<uint64_t, 4>;
+    return wanted->shape == KEYS_U32 ? create<PeerOf<FilterOf<Word, uint32_t>>>(wanted)
+                                     : create<PeerOf<FilterOf<Word>>>(wanted);
+}
+
 void *create_with_xxh3(const design *wanted) {
     switch (wanted->shape) {
     case KEYS_U32:
@@ -156,6 +162,7 @@ size_t count_hits(void *peer, mode how, key_range range) {
 } // namespace
 
 const family boost_family = {create_with_own_hash, destroy, bytes, add, count_hits};
+const family boost_word_family = {create_in_words, destroy, bytes, add, count_hits};
 const family boost_xxh3_family = {create_with_xxh3, destroy, bytes, add, count_hits};
 const family boost_classic_family = {create<Classic>, destroy, bytes, add, count_hits};
 const family boost_tuned32_family = {create_tuned<boost::bloom::fast_multiblock32>, destroy, bytes,
@@ -164,6 +171,6 @@ const family boost_tuned64_family = {create_tuned<boost::bloom::fast_multiblock6
                                      add, count_hits};
 
 #else
-const family boost_tuned32_family = {}, boost_tuned64_family = {};
+const family boost_tuned32_family = {}, boost_tuned64_family = {}, boost_word_family = {};
 const family boost_family = {}, boost_xxh3_family = {}, boost_classic_family = {};
 #endif
