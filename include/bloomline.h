@@ -31,16 +31,18 @@
 
 #if defined(__GNUC__)
 #define BLOOMLINE_API __attribute__((visibility("default")))
-/* For calls that lose keys if their failure goes unnoticed. */
-#define BLOOMLINE_CHECKED BLOOMLINE_API
+#define BLOOMLINE_MUST_CHECK
 #else
 #define BLOOMLINE_API
-#define BLOOMLINE_CHECKED
+#define BLOOMLINE_MUST_CHECK
 #endif
 
+/* For calls that lose keys if their failure goes unnoticed. */
+#define BLOOMLINE_CHECKED BLOOMLINE_API BLOOMLINE_MUST_CHECK
+
 /* The library also exports each of these, for other languages. */
-#ifndef BLOOMLINE_VIEW
-#define BLOOMLINE_VIEW static inline
+#ifndef BLOOMLINE_INLINE
+#define BLOOMLINE_INLINE static inline
 #endif
 
 #ifdef __cplusplus
@@ -349,8 +351,8 @@ typedef struct bloomline_keys {
     uint64_t form;
 } bloomline_keys;
 
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_u32(const uint32_t *keys, size_t count);
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_u64(const uint64_t *keys, size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_u32(const uint32_t *keys, size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_u64(const uint64_t *keys, size_t count);
 
 typedef enum bloomline_number {
     BLOOMLINE_U8 = 1,
@@ -372,23 +374,23 @@ BLOOMLINE_API bloomline_keys bloomline_keys_numbers(const void *first, bloomline
                                                     size_t stride, size_t count);
 
 /* Key i is the `size` bytes at first + i * stride, at any alignment. */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_fixed(const void *first, size_t size, size_t stride,
-                                                   size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_fixed(const void *first, size_t size, size_t stride,
+                                                     size_t count);
 
 /* Key i is the `size` bytes at keys[i]. The pointers themselves are not checked. */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_pointers(const void *const *keys, size_t size,
-                                                      size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_pointers(const void *const *keys, size_t size,
+                                                        size_t count);
 
 /* Key i is the sizes[i] bytes at keys[i]. The pointers themselves are not checked. */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_sized(const void *const *keys, const size_t *sizes,
-                                                   size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_sized(const void *const *keys, const size_t *sizes,
+                                                     size_t count);
 
 /* Arrow's layout: key i runs from data + offsets[i] to data + offsets[i + 1], so there are
  * count + 1 offsets. A negative or falling offset makes the view bad. */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_offsets32(const void *data, const int32_t *offsets,
-                                                       size_t count);
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_offsets64(const void *data, const int64_t *offsets,
-                                                       size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_offsets32(const void *data, const int32_t *offsets,
+                                                         size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_offsets64(const void *data, const int64_t *offsets,
+                                                         size_t count);
 
 /* Hashes made beforehand with `seed`, by bloomline_hash or bloomline_hash_batch. They serve every
  * untyped filter of that seed, but for a register filter.
@@ -397,20 +399,21 @@ BLOOMLINE_VIEW bloomline_keys bloomline_keys_offsets64(const void *data, const i
  * that have only 32 bits, or that share their top bits as one radix partition's do, would make
  * nearly every answer "maybe". Give such hashes of your own to a register filter as u64 or u32
  * keys, which costs little more. */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_hashes(const uint64_t *hashes, uint64_t seed,
-                                                    size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_hashes(const uint64_t *hashes, uint64_t seed,
+                                                      size_t count);
 
 /* Hashes from bloomline_hash_typed. They serve every filter of that key type and seed, but for a
  * register filter. */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_typed_hashes(const uint64_t *hashes,
-                                                          bloomline_key_type type, uint64_t seed,
-                                                          size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_typed_hashes(const uint64_t *hashes,
+                                                            bloomline_key_type type, uint64_t seed,
+                                                            size_t count);
 
 /* Hashes from bloomline_hash_for. The register kind has a hash of its own, and the other kinds
  * share one. To a filter with the other hash they are BLOOMLINE_ERROR_MISMATCH, or "maybe". */
-BLOOMLINE_VIEW bloomline_keys bloomline_keys_hashes_for(bloomline_kind kind, const uint64_t *hashes,
-                                                        bloomline_key_type type, uint64_t seed,
-                                                        size_t count);
+BLOOMLINE_INLINE bloomline_keys bloomline_keys_hashes_for(bloomline_kind kind,
+                                                          const uint64_t *hashes,
+                                                          bloomline_key_type type, uint64_t seed,
+                                                          size_t count);
 
 /* Says that a view of text holds raw bytes, such as digests, which a filter of BLOOMLINE_KEY_HEX
  * then takes as they are. A view of numbers or hashes comes back unchanged. */
@@ -423,21 +426,24 @@ BLOOMLINE_API bloomline_keys bloomline_keys_slice(bloomline_keys keys, size_t fi
 BLOOMLINE_API uint64_t bloomline_hash(const void *key, size_t size, uint64_t seed);
 
 /* The same for each key, into hashes[0 .. keys.count). */
-BLOOMLINE_CHECKED bloomline_status bloomline_hash_batch(bloomline_keys keys, uint64_t seed,
-                                                        uint64_t *hashes);
+BLOOMLINE_INLINE BLOOMLINE_MUST_CHECK bloomline_status bloomline_hash_batch(bloomline_keys keys,
+                                                                            uint64_t seed,
+                                                                            uint64_t *hashes);
 
 /* The hashes that a filter of this key type and seed uses, into hashes[0 .. keys.count). It
  * allocates nothing. If some keys are not of the type it still hashes the others, and returns
  * BLOOMLINE_ERROR_KEY_TYPE. `misfits` (or NULL) is a bitmap, as below, of the keys that got no
  * hash: none after success, and all after any other failure. */
-BLOOMLINE_CHECKED bloomline_status bloomline_hash_typed(bloomline_keys keys,
-                                                        bloomline_key_type type, uint64_t seed,
-                                                        uint64_t *hashes, uint64_t *misfits);
+BLOOMLINE_INLINE BLOOMLINE_MUST_CHECK bloomline_status bloomline_hash_typed(bloomline_keys keys,
+                                                                            bloomline_key_type type,
+                                                                            uint64_t seed,
+                                                                            uint64_t *hashes,
+                                                                            uint64_t *misfits);
 
 /* The same, with the hash of this kind. */
-BLOOMLINE_CHECKED bloomline_status bloomline_hash_for(bloomline_kind kind, bloomline_keys keys,
-                                                      bloomline_key_type type, uint64_t seed,
-                                                      uint64_t *hashes, uint64_t *misfits);
+BLOOMLINE_INLINE BLOOMLINE_MUST_CHECK bloomline_status
+bloomline_hash_for(bloomline_kind kind, bloomline_keys keys, bloomline_key_type type, uint64_t seed,
+                   uint64_t *hashes, uint64_t *misfits);
 
 /* ---- Batches ----
  * A batch acts as its keys would one by one, in order. Key i answers in bit i % 64 of
@@ -447,16 +453,17 @@ BLOOMLINE_CHECKED bloomline_status bloomline_hash_for(bloomline_kind kind, bloom
 
 /* *stored (or NULL): how many keys, from the first, went in and stay in. It is under the count
  * only when the status says why. */
-BLOOMLINE_CHECKED bloomline_status bloomline_add_batch(bloomline_filter *filter,
-                                                       bloomline_keys keys, size_t *stored);
+BLOOMLINE_INLINE BLOOMLINE_MUST_CHECK bloomline_status bloomline_add_batch(bloomline_filter *filter,
+                                                                           bloomline_keys keys,
+                                                                           size_t *stored);
 
 /* Returns the number of hits. With a NULL bitmap it only counts. */
-BLOOMLINE_API size_t bloomline_contains_batch(const bloomline_filter *filter, bloomline_keys keys,
-                                              uint64_t *bitmap);
+BLOOMLINE_INLINE size_t bloomline_contains_batch(const bloomline_filter *filter,
+                                                 bloomline_keys keys, uint64_t *bitmap);
 
 /* Writes the indexes of the hits, rising, and returns their number. Leave room for keys.count. */
-BLOOMLINE_API size_t bloomline_contains_indexes(const bloomline_filter *filter, bloomline_keys keys,
-                                                size_t *indexes);
+BLOOMLINE_INLINE size_t bloomline_contains_indexes(const bloomline_filter *filter,
+                                                   bloomline_keys keys, size_t *indexes);
 
 /* Looks up the keys that `count` indexes name, in any order, or with a NULL selection the first
  * `count` keys. Writes the indexes of the hits in that order, and returns their number. `hits`
@@ -469,13 +476,12 @@ BLOOMLINE_API size_t bloomline_contains_selected(const bloomline_filter *filter,
 /* Starts to fetch the memory that a lookup or an add of these keys will need, and returns at once.
  * Call it for the next burst before you work on this one. It is only a hint, and changes no answer.
  * Pass hashes, here and to the call that follows, so that no key is hashed twice. */
-BLOOMLINE_API void bloomline_prefetch_batch(const bloomline_filter *filter, bloomline_keys keys);
+BLOOMLINE_INLINE void bloomline_prefetch_batch(const bloomline_filter *filter, bloomline_keys keys);
 
 /* Sets the bits of the keys that were seen before, in this batch too. After a failure the keys from
  * *stored (or NULL) on are not added, and their bits are set. */
-BLOOMLINE_CHECKED bloomline_status bloomline_test_and_add_batch(bloomline_filter *filter,
-                                                                bloomline_keys keys,
-                                                                uint64_t *bitmap, size_t *stored);
+BLOOMLINE_INLINE BLOOMLINE_MUST_CHECK bloomline_status bloomline_test_and_add_batch(
+    bloomline_filter *filter, bloomline_keys keys, uint64_t *bitmap, size_t *stored);
 
 /* See bloomline_remove. Sets the bits, in `bitmap` (or NULL), of the keys that were removed.
  * If any key is not of the filter's key type, none is removed. */

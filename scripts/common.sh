@@ -2,11 +2,11 @@
 # Packages and builds, for ./dev and its scripts. They run in the root of the project.
 
 root=$PWD
-build_packages=(gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libsimde-dev libcsv-dev
-    libjansson-dev libpcap-dev libhiredis-dev libssl-dev libleveldb-dev libarchive-dev
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libsimde-dev
+    libpcap-dev libhiredis-dev libssl-dev libleveldb-dev
     zlib1g-dev libzstd-dev liblzma-dev libbz2-dev nettle-dev libunistring-dev)
 guard_packages=(clang libbpf-dev libmnl-dev)
-test_packages=("${guard_packages[@]}" g++ python3-dev python3-numpy redis-server openssl iproute2
+test_packages=("${guard_packages[@]}" g++ libjansson-dev python3-dev python3-numpy redis-server openssl iproute2
     zstd xz-utils bzip2 acl nftables ipset iptables bind9-utils bind9-dnsutils dnsmasq-base curl)
 if [[ -d ../shared/data ]]; then test_packages+=(tshark); fi # the judge for public captures
 

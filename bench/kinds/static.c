@@ -124,7 +124,15 @@ static void lookups(bench_group *group, const void *parameters) {
         bench_figure(group, "bits_per_key", 8 * (double)lookers[i].bytes / (double)plan->keys);
         bench_figure(group, "fpr", (double)count_hits(&lookers[i], pool->keys) / TURN);
     }
+    bloomline_filter *narrow = NULL;
+    if (bloomline_kernel_supported("avx2")) {
+        const bloomline_options options = {sizeof options, .kernel = "avx2"};
+        BENCH_REQUIRE(bloomline_view(&narrow, file, size, &options) == BLOOMLINE_OK);
+    }
+    struct looker on_avx2 = {pool, info.bytes, .filter = narrow};
+    if (narrow) bench_contender(group, "avx2", look_up, warm_up, &on_avx2);
     bench_measure(group);
+    bloomline_free(narrow);
     bloomline_free(filter);
     bloomline_free(blocked);
     paper_fuse_free(&paper);
@@ -189,6 +197,8 @@ BENCH_SUITE(static_kind) {
     const bool smoke = depth == BENCH_SMOKE;
     const struct plan ten = {smoke ? 50000 : 10000000, smoke ? 5000 : 1000000};
     const struct plan hundred = {100000000, 1000000};
+    const struct plan small = {smoke ? 5000 : 100000, 0};
+    bench_register("kinds/static/100k", lookups, &small, sizeof small);
     bench_register("kinds/static/10M", lookups, &ten, sizeof ten);
     bench_register("kinds/static-build/10M", builds, &ten, sizeof ten);
     if (depth != BENCH_FULL) return;

@@ -44,18 +44,25 @@ const uint64_t *hashes_of(key_range range) {
 }
 
 void add(void *peer, mode, key_range range) {
-    static_cast<Peer *>(peer)
-        ->builder->PushNextBatch(0, static_cast<int64_t>(range.count), hashes_of(range))
-        .Warn();
+    const auto rows = static_cast<int64_t>(range.count);
+    if (!static_cast<Peer *>(peer)->builder->PushNextBatch(0, rows, hashes_of(range)).ok())
+        std::abort();
 }
 
-size_t count_hits(void *given, mode, key_range range) {
+// Its vector loop uses gathers, which are slow on some CPUs, so its others run too.
+size_t count_hits(void *given, mode how, key_range range) {
     const Peer &peer = *static_cast<Peer *>(given);
     size_t hits = 0;
+    if (how.key_by_key) {
+        for (size_t i = 0; i < range.count; i++) hits += peer.filter.Find(hashes_of(range)[i]);
+        return hits;
+    }
     for (size_t done = 0; done < range.count; done += batch) {
         uint64_t found[batch / 64] = {};
-        peer.filter.Find(peer.hardware, static_cast<int64_t>(std::min(batch, range.count - done)),
-                         hashes_of(range) + done, reinterpret_cast<uint8_t *>(found));
+        peer.filter.Find(how.kernel ? 0 : peer.hardware,
+                         static_cast<int64_t>(std::min(batch, range.count - done)),
+                         hashes_of(range) + done, reinterpret_cast<uint8_t *>(found),
+                         how.prefetching);
         for (const uint64_t word : found) hits += static_cast<size_t>(__builtin_popcountll(word));
     }
     return hits;

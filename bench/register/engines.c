@@ -29,7 +29,10 @@ static void against_acero(bench_group *group, const void *parameters) {
     struct instance *peer = arena_build(&arena, "acero", acero(), design);
     if (peer) design.fpr = peer->measured_fpr;
     enter_kernels(&arena, arena_build(&arena, "bloomline", &bloomline_family, design), batches);
-    arena_enter(&arena, "acero", peer, batches);
+    arena_enter(&arena, "acero", peer, (struct mode){.prefetching = true});
+    arena_enter(&arena, "acero-no-prefetch", peer, (struct mode){0});
+    arena_enter(&arena, "acero-scalar", peer, (struct mode){.kernel = "scalar"});
+    arena_enter(&arena, "acero-single", peer, (struct mode){.key_by_key = true});
     arena_close(&arena);
 }
 

@@ -13,6 +13,9 @@
 
 #include <bloomline.h>
 #include <string.h>
+#ifdef __SSE4_1__
+#include <immintrin.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -64,10 +67,25 @@ static inline uint64_t bloomline_layout_mask(uint64_t positions) {
            one << (positions >> 24 & 63) | one << (positions >> 32 & 63);
 }
 
+/* A vector register tests all five bits in fewer steps, where the compiler may use one. */
 static inline bool bloomline_layout_has(uint64_t word, uint64_t positions) {
+#ifdef __SSE4_1__
+    const __m128i bits = _mm_cvtsi64_si128((long long)word);
+    const __m128i places = _mm_cvtsi64_si128((long long)positions);
+#if defined(__AVX512VBMI__) && defined(__AVX512VL__)
+    return !(~_mm_cvtsi128_si64(_mm_multishift_epi64_epi8(places, bits)) & 0x0101010101);
+#else
+    const __m128i sevens = _mm_set1_epi8(7);
+    const __m128i powers = _mm_setr_epi8(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0);
+    const __m128i probed = _mm_shuffle_epi8(bits, _mm_and_si128(_mm_srli_epi64(places, 3), sevens));
+    const __m128i wanted = _mm_shuffle_epi8(powers, _mm_and_si128(places, sevens));
+    return _mm_testc_si128(probed, _mm_and_si128(wanted, _mm_cvtsi64_si128(0xFFFFFFFFFF)));
+#endif
+#else
     return word >> (positions & 63) & word >> (positions >> 8 & 63) &
            word >> (positions >> 16 & 63) & word >> (positions >> 24 & 63) &
            word >> (positions >> 32 & 63) & 1;
+#endif
 }
 
 /* Returns the offset of the key's word. */

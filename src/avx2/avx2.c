@@ -1,6 +1,7 @@
 /* The kernel for AVX2 with BMI2: a block is two registers. */
 #include <simde/x86/avx2.h>
 
+#include "avx2/gather.h"
 #include "avx2/multiply.h"
 #include "kernel/shuffle.h"
 #include "support/layout.h"
@@ -37,10 +38,7 @@ BLM_INLINE lanes load_widened(const void *from) {
 }
 
 BLM_INLINE lanes load_halves(const uint8_t *const *from) {
-#define REPEATED(i) simde_mm256_set1_epi32((int32_t)blm_load32(from[i]))
-    const vector low = simde_mm256_blend_epi32(REPEATED(0), REPEATED(1), 0xCC);
-    const vector high = simde_mm256_blend_epi32(REPEATED(2), REPEATED(3), 0xCC);
-    return (lanes)simde_mm256_blend_epi32(low, high, 0xF0) & UINT32_MAX;
+    return (lanes)blm_load_four_halves(from) & UINT32_MAX;
 }
 
 BLM_INLINE lanes join_halves(lanes low, lanes high) {
@@ -49,11 +47,7 @@ BLM_INLINE lanes join_halves(lanes low, lanes high) {
 }
 
 BLM_INLINE lanes load_words(const uint8_t *const *from) {
-    const vector low =
-        simde_mm256_blend_epi32(repeat(blm_load64(from[0])), repeat(blm_load64(from[1])), 0xCC);
-    const vector high =
-        simde_mm256_blend_epi32(repeat(blm_load64(from[2])), repeat(blm_load64(from[3])), 0xCC);
-    return (lanes)simde_mm256_blend_epi32(low, high, 0xF0);
+    return (lanes)blm_load_four_words(from);
 }
 
 BLM_INLINE lanes load_sixteens(const uint8_t *const *from) {

@@ -52,7 +52,7 @@ BLM_INLINE unsigned words_have(lanes words, lanes positions) {
     lanes probed = {0};
     for (unsigned i = 0; i < 64; i += 8) probed |= (words >> (positions >> i & 63) & 1) << i;
 #endif
-    return equal_mask(~probed & (blm_in_each_byte(1) & BLM_PROBED_BYTES), (lanes){0});
+    return equal_mask(probed | ~(blm_in_each_byte(1) & BLM_PROBED_BYTES), ~(lanes){0});
 }
 
 #include "kernel/template.h"

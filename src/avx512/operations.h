@@ -4,6 +4,7 @@
 
 #include <simde/x86/avx512.h>
 
+#include "avx2/gather.h"
 #include "kernel/shuffle.h"
 #include "support/layout.h"
 
@@ -52,13 +53,18 @@ BLM_INLINE lanes load_widened(const void *from) {
         0x5555, spread, simde_mm512_castsi256_si512(simde_mm256_loadu_si256(from)));
 }
 
-BLM_INLINE lanes load_halves(const uint8_t *const *from) {
-    vector all = simde_mm512_maskz_set1_epi32(1, (int32_t)blm_load32(from[0]));
-#pragma GCC unroll 8
-    for (unsigned i = 1; i < LANE_COUNT; i++)
-        all =
-            simde_mm512_mask_set1_epi32(all, (uint16_t)(1U << 2 * i), (int32_t)blm_load32(from[i]));
-    return (lanes)all;
+BLM_INLINE lanes join_fours(simde__m256i low, simde__m256i high) {
+    return (lanes)simde_mm512_inserti64x4(simde_mm512_castsi256_si512(low), high, 1);
+}
+
+BLM_INLINE void store_by_halves(void *to, lanes value) {
+    simde__m256i low = simde_mm512_castsi512_si256((vector)value);
+    simde__m256i high = simde_mm512_extracti64x4_epi64((vector)value, 1);
+#ifdef SIMDE_X86_AVX512F_NATIVE
+    __asm__("" : "+v"(low), "+v"(high)); /* or the compiler joins the stores again */
+#endif
+    simde_mm256_storeu_si256(to, low);
+    simde_mm256_storeu_si256((simde__m256i *)to + 1, high);
 }
 
 /* Zen 4 is very slow to compress straight into memory. */
@@ -80,12 +86,13 @@ BLM_INLINE lanes join_halves(lanes low, lanes high) {
                               14, 30);
 }
 
+/* These blends need no mask registers, which the compiler would set up again and again. */
 BLM_INLINE lanes load_words(const uint8_t *const *from) {
-    vector all = repeat(blm_load64(from[0]));
-#pragma GCC unroll 8
-    for (unsigned i = 1; i < LANE_COUNT; i++)
-        all = simde_mm512_mask_set1_epi64(all, (uint8_t)(1U << i), (int64_t)blm_load64(from[i]));
-    return (lanes)all;
+    return join_fours(blm_load_four_words(from), blm_load_four_words(from + 4));
+}
+
+BLM_INLINE lanes load_halves(const uint8_t *const *from) {
+    return join_fours(blm_load_four_halves(from), blm_load_four_halves(from + 4)) & UINT32_MAX;
 }
 
 BLM_INLINE lanes load_sixteens(const uint8_t *const *from) {

@@ -124,15 +124,15 @@ check_and_contain(const bloomline_filter *filter, const bloomline_keys *keys, ui
     return keys->count;
 }
 
-size_t bloomline_contains_batch(const bloomline_filter *filter, bloomline_keys keys,
-                                uint64_t *bitmap) {
+size_t bloomline_private_contains_batch(const bloomline_filter *filter, const bloomline_keys *keys,
+                                        uint64_t *bitmap) {
     /* The usual call is found good with no other call, and so saves no registers. */
     if (__builtin_expect(filter && bitmap && filter->key_type == BLOOMLINE_KEY_UNTYPED &&
-                             blm_is_plainly_readable(&keys, filter->hash_form, filter->seed) &&
-                             goes_straight_to_kernel(filter, &keys),
+                             blm_is_plainly_readable(keys, filter->hash_form, filter->seed) &&
+                             goes_straight_to_kernel(filter, keys),
                          1))
-        return contains_by_kernel(filter, &keys, bitmap);
-    return check_and_contain(filter, &keys, bitmap);
+        return contains_by_kernel(filter, keys, bitmap);
+    return check_and_contain(filter, keys, bitmap);
 }
 
 __attribute__((noinline)) static size_t
@@ -149,26 +149,26 @@ indexes_of_many(const bloomline_filter *filter, const bloomline_keys *keys, size
     return hits;
 }
 
-size_t bloomline_contains_indexes(const bloomline_filter *filter, bloomline_keys keys,
-                                  size_t *indexes) {
-    if (!indexes) return bloomline_contains_batch(filter, keys, NULL);
-    if (__builtin_expect(blm_check_lookup(filter, &keys) != BLOOMLINE_OK, 0)) {
-        for (size_t i = 0; i < keys.count; i++) indexes[i] = i;
-        return keys.count;
+size_t bloomline_private_contains_indexes(const bloomline_filter *filter,
+                                          const bloomline_keys *keys, size_t *indexes) {
+    if (!indexes) return bloomline_private_contains_batch(filter, keys, NULL);
+    if (__builtin_expect(blm_check_lookup(filter, keys) != BLOOMLINE_OK, 0)) {
+        for (size_t i = 0; i < keys->count; i++) indexes[i] = i;
+        return keys->count;
     }
-    if (keys.count > BURST) return indexes_of_many(filter, &keys, indexes);
+    if (keys->count > BURST) return indexes_of_many(filter, keys, indexes);
     uint64_t answers = 0;
-    const size_t hits = contains(filter, &keys, &answers);
+    const size_t hits = contains(filter, keys, &answers);
     for (; answers; answers &= answers - 1) *indexes++ = (size_t)__builtin_ctzll(answers);
     return hits;
 }
 
-void bloomline_prefetch_batch(const bloomline_filter *filter, bloomline_keys keys) {
-    if (blm_check_lookup(filter, &keys) != BLOOMLINE_OK ||
+void bloomline_private_prefetch_batch(const bloomline_filter *filter, const bloomline_keys *keys) {
+    if (blm_check_lookup(filter, keys) != BLOOMLINE_OK ||
         !blm_table_wants_prefetch(&filter->tables[filter->table_count - 1]))
         return;
     struct span span;
-    for (start_spans(&span); next_span(&span, filter, &keys);)
+    for (start_spans(&span); next_span(&span, filter, keys);)
         filter->kind->prefetch(filter, span.hashes, span.count);
 }
 
@@ -205,22 +205,23 @@ bloomline_status blm_add(bloomline_filter *filter, const bloomline_keys *keys, u
     return BLOOMLINE_OK;
 }
 
-bloomline_status bloomline_add_batch(bloomline_filter *filter, bloomline_keys keys,
-                                     size_t *stored) {
+bloomline_status bloomline_private_add_batch(bloomline_filter *filter, const bloomline_keys *keys,
+                                             size_t *stored) {
     size_t added = 0;
-    bloomline_status status = blm_check_write(filter, &keys);
-    if (status == BLOOMLINE_OK) status = blm_add(filter, &keys, NULL, &added);
+    bloomline_status status = blm_check_write(filter, keys);
+    if (status == BLOOMLINE_OK) status = blm_add(filter, keys, NULL, &added);
     if (stored) *stored = added;
     return status;
 }
 
-bloomline_status bloomline_test_and_add_batch(bloomline_filter *filter, bloomline_keys keys,
-                                              uint64_t *bitmap, size_t *stored) {
+bloomline_status bloomline_private_test_and_add_batch(bloomline_filter *filter,
+                                                      const bloomline_keys *keys, uint64_t *bitmap,
+                                                      size_t *stored) {
     size_t added = 0;
     bloomline_status status =
-        bitmap || keys.count == 0 ? blm_check_write(filter, &keys) : BLOOMLINE_ERROR_ARGUMENT;
-    if (status == BLOOMLINE_OK) status = blm_add(filter, &keys, bitmap, &added);
-    if (status != BLOOMLINE_OK && bitmap) blm_bitmap_set_from(bitmap, added, keys.count);
+        bitmap || keys->count == 0 ? blm_check_write(filter, keys) : BLOOMLINE_ERROR_ARGUMENT;
+    if (status == BLOOMLINE_OK) status = blm_add(filter, keys, bitmap, &added);
+    if (status != BLOOMLINE_OK && bitmap) blm_bitmap_set_from(bitmap, added, keys->count);
     if (stored) *stored = added;
     return status;
 }

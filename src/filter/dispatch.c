@@ -74,13 +74,14 @@ const struct blm_kernel *blm_remembered_kernel(void) {
     return kernel;
 }
 
-bloomline_status bloomline_hash_batch(bloomline_keys keys, uint64_t seed, uint64_t *hashes) {
-    const bloomline_status status = blm_check_keys(&keys, seed);
-    if (status != BLOOMLINE_OK || keys.count == 0) return status;
+bloomline_status bloomline_private_hash_batch(const bloomline_keys *keys, uint64_t seed,
+                                              uint64_t *hashes) {
+    const bloomline_status status = blm_check_keys(keys, seed);
+    if (status != BLOOMLINE_OK || keys->count == 0) return status;
     if (!hashes) return BLOOMLINE_ERROR_ARGUMENT;
-    if (keys.form >= BLOOMLINE_FORM_LIGHT) return BLOOMLINE_ERROR_MISMATCH;
+    if (keys->form >= BLOOMLINE_FORM_LIGHT) return BLOOMLINE_ERROR_MISMATCH;
     const struct blm_kernel *kernel = blm_remembered_kernel();
     if (!kernel) return BLOOMLINE_ERROR_KERNEL;
-    kernel->hash(&keys, 0, keys.count, seed, hashes);
+    kernel->hash(keys, 0, keys->count, seed, hashes);
     return BLOOMLINE_OK;
 }

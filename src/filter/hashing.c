@@ -143,23 +143,18 @@ static bloomline_status check_hashing(bloomline_kind kind, const struct blm_hash
     return blm_check_typed_keys(keys, form, hasher->seed);
 }
 
-bloomline_status bloomline_hash_typed(bloomline_keys keys, bloomline_key_type type, uint64_t seed,
-                                      uint64_t *hashes, uint64_t *misfits) {
-    return bloomline_hash_for(BLOOMLINE_BLOCKED, keys, type, seed, hashes, misfits);
-}
-
-bloomline_status bloomline_hash_for(bloomline_kind kind, bloomline_keys keys,
-                                    bloomline_key_type type, uint64_t seed, uint64_t *hashes,
-                                    uint64_t *misfits) {
+bloomline_status bloomline_private_hash_for(bloomline_kind kind, const bloomline_keys *keys,
+                                            bloomline_key_type type, uint64_t seed,
+                                            uint64_t *hashes, uint64_t *misfits) {
     const struct blm_hasher hasher = blm_hasher_for(kind, blm_remembered_kernel(), type, seed);
-    bloomline_status status = check_hashing(kind, &hasher, &keys, hashes);
+    bloomline_status status = check_hashing(kind, &hasher, keys, hashes);
     if (status != BLOOMLINE_OK) {
-        if (misfits) blm_bitmap_set_from(misfits, 0, keys.count);
+        if (misfits) blm_bitmap_set_from(misfits, 0, keys->count);
         return status;
     }
-    for (size_t first = 0; first < keys.count; first += BLM_SPAN) {
-        const size_t count = blm_min(BLM_SPAN, keys.count - first);
-        if (blm_hash_span(&hasher, &keys, first, count, hashes + first,
+    for (size_t first = 0; first < keys->count; first += BLM_SPAN) {
+        const size_t count = blm_min(BLM_SPAN, keys->count - first);
+        if (blm_hash_span(&hasher, keys, first, count, hashes + first,
                           misfits ? misfits + first / 64 : NULL) < count)
             status = BLOOMLINE_ERROR_KEY_TYPE;
     }

@@ -1,5 +1,5 @@
-/* The calls that make views, with an exported copy of each inline one. */
-#define BLOOMLINE_VIEW BLOOMLINE_API
+/* The calls that make views, and an exported copy of each inline call. */
+#define BLOOMLINE_INLINE BLOOMLINE_API
 #include "keys/view.h"
 
 bloomline_keys bloomline_keys_numbers(const void *first, bloomline_number number, size_t stride,

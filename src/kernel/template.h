@@ -16,6 +16,7 @@
  * With more than one lane, also those that vector_strings.h lists, and:
  *   equal_mask(a, b)           a bit a lane
  *   load_halves(from)          4 bytes from each address, in the low half of its lane
+ * With eight: store_by_halves(to, lanes)
  *
  * For register filters, in place of those in word_group.h:
  *   with KERNEL_HAS_WORDS_HAVE: words_have(words, positions)

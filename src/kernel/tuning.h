@@ -22,8 +22,8 @@ enum {
     /* A register filter's loads are so close together that the CPU overlaps an L2's misses alone.
      */
     BLM_PREFETCH_WORDS_FROM_BYTES = 768 << 10,
-    /* Keys between the prefetch of one's word and its use, less 16. */
-    BLM_PREFETCH_WORDS = 64,
+    /* Keys between the prefetch of one's word and its use. A multiple of 16. */
+    BLM_PREFETCH_WORDS = 96,
     /* A burst's loads wait side by side anyway, so prefetching helps only where they wait long. */
     BLM_PREFETCH_BURSTS_FROM_BYTES = 1 << 20,
     /* After a chunk of 64 keys with more hits than this, the next is not probed by halves. */

@@ -100,11 +100,12 @@ BLM_INLINE void light_hash_members(struct run run, struct mixed_keys keys, uint6
 __attribute__((flatten, noinline)) static void
 light_hash_by_class(const struct run *given, const struct mixed_keys *given_keys) {
     const struct run run = *given;
-    const struct mixed_keys keys = *given_keys;
+    struct mixed_keys keys = *given_keys;
+    keys.shortest = BLM_LONGEST_LIGHT + 1;
     const struct short_sizes short_sizes = shorten(keys.sizes, run.count);
     uint64_t left = UINT64_MAX >> (RUN - run.count);
-    /* Long keys are XXH3's, whose loops take whole runs. Short ones then get their own hash. */
-    if (left & ~no_longer_than(&short_sizes, BLM_LONGEST_LIGHT)) hash_by_class(given, given_keys);
+    /* Long keys come first, because XXH3's loops may write over the hashes of short ones. */
+    if (left & ~no_longer_than(&short_sizes, BLM_LONGEST_LIGHT)) hash_by_class(given, &keys);
 #define LIGHT_HASH_CLASS(smallest, largest)                                                        \
     {                                                                                              \
         const uint64_t members = left & no_longer_than(&short_sizes, largest);                     \

@@ -51,6 +51,7 @@ struct mixed_keys {
     const void *const *starts;
     const size_t *sizes;
     const void *const *upcoming; /* the keys to prefetch */
+    size_t shortest;             /* smaller keys may be left with any hash */
     bool are_long;               /* whether that should take three lines of each */
 };
 
@@ -176,6 +177,7 @@ __attribute__((flatten, noinline)) static void hash_by_class(const struct run *g
     const struct short_sizes short_sizes = shorten(keys.sizes, run.count);
     keys.are_long = __builtin_popcountll(~no_longer_than(&short_sizes, 64)) > BLM_FEW_LONG_A_RUN;
     uint64_t left = hash_commonest_class(&run, keys, &short_sizes);
+    if (keys.shortest) left &= ~no_longer_than(&short_sizes, keys.shortest - 1);
     size_t prefetched = 0;
 #define HASH_CLASS(smallest, largest)                                                              \
     {                                                                                              \
@@ -216,7 +218,7 @@ BLM_INLINE void hash_between_offsets(struct run run, class_hasher *by_class) {
         sizes[i] = offset_at(offsets, narrow, run.first + i + 1) - start;
         upcoming[i] = data + offset_at(offsets, narrow, run.first + i + ahead);
     }
-    by_class(&run, &(struct mixed_keys){starts, sizes, upcoming, false});
+    by_class(&run, &(struct mixed_keys){starts, sizes, upcoming, 0, false});
 }
 
 BLM_INLINE void hash_with_sizes(struct run run, class_hasher *by_class) {
@@ -224,8 +226,8 @@ BLM_INLINE void hash_with_sizes(struct run run, class_hasher *by_class) {
     const size_t *sizes = (const size_t *)run.keys->bounds + run.first;
     prefetch_entries(run, run.keys->data, sizeof *starts);
     prefetch_entries(run, run.keys->bounds, sizeof *sizes);
-    by_class(&run, &(struct mixed_keys){starts, sizes,
-                                        starts + run_lookahead(run, BLM_PREFETCH_STRINGS), false});
+    by_class(&run, &(struct mixed_keys){
+                       starts, sizes, starts + run_lookahead(run, BLM_PREFETCH_STRINGS), 0, false});
 }
 
 DEFINE_RUN_HASHER(hash_at_offsets, hash_between_offsets(run, hash_by_class))

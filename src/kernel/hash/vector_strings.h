@@ -47,7 +47,11 @@ BLM_INLINE lanes avalanche(lanes hash) {
 }
 
 BLM_INLINE lanes in_each_sixteen(uint64_t low, uint64_t high) {
-    return low_words(splat(low), splat(high));
+#if LANE_COUNT == 4
+    return (lanes){low, high, low, high};
+#else
+    return (lanes){low, high, low, high, low, high, low, high};
+#endif
 }
 
 BLM_INLINE uint64_t secret_word(size_t index) {

@@ -10,14 +10,14 @@
 BLM_INLINE void prefetch_burst(const struct blm_table *table, const struct chunk *chunk,
                                size_t count) {
     if (blm_table_size(table) >= BLM_PREFETCH_BURSTS_FROM_BYTES)
-        prefetch_chunk(pipeline_for(table), chunk, count);
+        prefetch_chunk(burst_for(table), chunk, count);
 }
 
 BLM_INLINE uint64_t any_burst(const struct blm_table *table, const bloomline_keys *keys,
                               uint64_t seed, enum action action) {
     const size_t count = keys->count;
     struct chunk chunk;
-    locate_chunk(pipeline_for(table), (struct run){keys, 0, count, seed, NULL, NULL}, &chunk);
+    locate_chunk(burst_for(table), (struct run){keys, 0, count, seed, NULL, NULL}, &chunk);
     prefetch_burst(table, &chunk, count);
     return act_on_chunk(action, &chunk, count);
 }
@@ -28,7 +28,7 @@ enum { LONG_BURST = LANE_COUNT == GROUP ? STRIDE : GROUP };
 /* Lookups of eight keys or more. The last group overlaps the one before, if need be. */
 BLM_INLINE uint64_t fed_burst(const struct blm_table *table, const bloomline_keys *keys,
                               uint64_t seed, enum feed feed) {
-    const struct pipeline pipe = pipeline_for(table);
+    const struct pipeline pipe = burst_for(table);
     const struct source source = source_of((struct run){.keys = keys, .seed = seed}, feed);
     const size_t count = keys->count;
     struct chunk chunk;
@@ -51,7 +51,7 @@ BLM_INLINE uint64_t fed_burst(const struct blm_table *table, const bloomline_key
 /* The same for less than a stride, in straight code that saves no registers. */
 BLM_INLINE uint64_t short_burst(const struct blm_table *table, const bloomline_keys *keys,
                                 uint64_t seed, enum feed feed) {
-    const struct pipeline pipe = pipeline_for(table);
+    const struct pipeline pipe = burst_for(table);
     const struct source source = source_of((struct run){.keys = keys, .seed = seed}, feed);
     const size_t rest = keys->count - GROUP;
     struct chunk chunk;

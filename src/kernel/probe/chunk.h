@@ -22,12 +22,33 @@ struct pipeline {
     uint64_t blocks;
     bool prefetch;
     bool is_far;
+    bool is_burst;
     uint64_t *hashes; /* where the chunk's hashes go, or NULL if nobody wants them */
 };
 
 BLM_INLINE struct pipeline pipeline_for(const struct blm_table *table) {
-    return (struct pipeline){table->bits, table->blocks, blm_table_wants_prefetch(table),
-                             blm_table_is_far(table), NULL};
+    return (struct pipeline){
+        table->bits, table->blocks, blm_table_wants_prefetch(table), blm_table_is_far(table),
+        false,       NULL};
+}
+
+BLM_INLINE struct pipeline burst_for(const struct blm_table *table) {
+    struct pipeline pipe = pipeline_for(table);
+    pipe.is_burst = true;
+    return pipe;
+}
+
+/* Stores lanes that will be read back one by one. A burst reads them at once, and Intel's cores
+ * cannot hand on the upper half of a 64-byte store until it has retired. */
+BLM_INLINE void store_located(struct pipeline pipe, void *to, lanes value) {
+#if LANE_COUNT == 8
+    if (pipe.is_burst) {
+        store_by_halves(to, value);
+        return;
+    }
+#endif
+    (void)pipe;
+    store_lanes(to, value);
 }
 
 #ifndef KERNEL_HAS_TEST_AND_SET
@@ -83,7 +104,8 @@ BLM_INLINE void locate_keys(struct pipeline pipe, struct source source, struct c
     for (size_t lane = 0; lane < count; lane += LANE_COUNT) {
         const lanes hash = hashes[lane / LANE_COUNT];
         const lanes block = mul32(hash >> 32, splat(pipe.blocks)) >> 32;
-        store_lanes(chunk->blocks + first + lane, block * BLM_BLOCK_SIZE + (uintptr_t)pipe.bits);
+        store_located(pipe, chunk->blocks + first + lane,
+                      block * BLM_BLOCK_SIZE + (uintptr_t)pipe.bits);
         store_lanes(chunk->positions + first + lane,
                     prepare(hash + mul32(hash, splat(BLM_SPREAD))));
     }

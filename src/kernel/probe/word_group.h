@@ -103,14 +103,15 @@ BLM_INLINE lanes mix_from(struct word_source from, size_t first) {
 #endif
 }
 
-BLM_INLINE void locate_words(uint64_t blocks, enum action action, struct word_source from,
+BLM_INLINE void locate_words(struct pipeline pipe, enum action action, struct word_source from,
                              size_t first, struct word_group *group) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < GROUP; i += LANE_COUNT) {
         const lanes mixed = mix_from(from, first + i);
         const lanes positions = word_positions(mixed);
         const lanes hash = from.source.feed == FEED_HASHES ? mixed : mixed ^ positions;
-        store_lanes(group->halves + 2 * i, mul32(hash >> 32, splat(blocks * BLM_LANES)));
+        store_located(pipe, group->halves + 2 * i,
+                      mul32(hash >> 32, splat(pipe.blocks * BLM_LANES)));
         store_lanes(group->patterns + i, action == CONTAINS ? positions : word_masks(positions));
     }
 }

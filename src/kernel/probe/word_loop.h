@@ -4,6 +4,7 @@
 
 #include "kernel/kernel.h"
 #include "kernel/probe/word_group.h"
+#include "support/bitmap.h"
 
 /* ---- One key, and so few that each goes alone ---- */
 
@@ -59,68 +60,76 @@ __attribute__((flatten, noinline)) static unsigned words_one_by_one(const struct
     return answers;
 }
 
-/* ---- Batches. While one step of keys is located, an earlier one is prefetched, and a still
- * earlier one is probed. ---- */
+/* ---- Batches. While one step of keys is located and prefetched, an earlier one is probed. ---- */
 
 enum {
     WORD_STEP = 2 * GROUP,
     WORD_RING = 16, /* steps */
-    WORD_LAG = 2 * WORD_STEP,
-    WORD_FAR_LAG = WORD_LAG + BLM_PREFETCH_WORDS
+    WORD_LAG = 2 * WORD_STEP
 };
-_Static_assert(WORD_FAR_LAG < WORD_RING * WORD_STEP, "a step must be used before its slot is");
+_Static_assert(BLM_PREFETCH_WORDS <= WORD_RING * WORD_STEP,
+               "a step must be used before its slot is");
 
 struct word_step {
     struct word_group groups[WORD_STEP / GROUP];
 };
 
-BLM_INLINE struct word_group *groups_at(struct word_step *ring, size_t first) {
-    return ring[first / WORD_STEP % WORD_RING].groups;
+struct word_run {
+    struct pipeline pipe;
+    enum action action;
+    struct word_source from;
+    struct word_step *ring;
+    uint8_t *answers;
+};
+
+BLM_INLINE void locate_step(struct word_run run, size_t first) {
+    struct word_step *step = run.ring + first / WORD_STEP % WORD_RING;
+    locate_words(run.pipe, run.action, run.from, first, step->groups);
+    locate_words(run.pipe, run.action, run.from, first + GROUP, step->groups + 1);
+    /* Reloading the numbers is cheaper than the extractions that the compiler would use. */
+    __asm__("" : "+m"(*step));
+    if (!run.pipe.prefetch) return;
+    prefetch_words(run.pipe, step->groups);
+    prefetch_words(run.pipe, step->groups + 1);
+}
+
+BLM_INLINE void act_on_step(struct word_run run, size_t first) {
+    const struct word_step *step = run.ring + first / WORD_STEP % WORD_RING;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < WORD_STEP / GROUP; i++) {
+        const unsigned answers = act_on_words(run.pipe.bits, run.action, step->groups + i);
+        if (run.action != ADD) run.answers[first / GROUP + i] = (uint8_t)answers;
+    }
 }
 
 /* `count` is a multiple of WORD_STEP. */
-BLM_INLINE size_t word_pipeline(const struct blm_table *table, struct word_source from,
-                                size_t count, uint64_t *bitmap, enum action action) {
-    const struct pipeline pipe = pipeline_for(table);
-    const bool prefetch = blm_table_size(table) >= BLM_PREFETCH_WORDS_FROM_BYTES;
-    const size_t lag = prefetch ? WORD_FAR_LAG : WORD_LAG;
-    const size_t prefetched = prefetch ? count : 0;
+BLM_INLINE void word_pipeline(const struct blm_table *table, struct word_source from, size_t count,
+                              uint64_t *bitmap, enum action action) {
     struct word_step ring[WORD_RING];
-    size_t hits = 0;
-    for (size_t first = 0; first < count + lag; first += WORD_STEP) {
-        if (__builtin_expect(first < count, 1)) {
-            struct word_group *groups = groups_at(ring, first);
-            locate_words(pipe.blocks, action, from, first, groups);
-            locate_words(pipe.blocks, action, from, first + GROUP, groups + 1);
-        }
-        /* Reloading the numbers is cheaper than the extractions that the compiler would use. */
-        __asm__("" : "+m"(ring));
-        if (first - WORD_STEP < prefetched) {
-            prefetch_words(pipe, groups_at(ring, first - WORD_STEP));
-            prefetch_words(pipe, groups_at(ring, first - WORD_STEP) + 1);
-        }
-        if (__builtin_expect(first < lag, 0)) continue;
-        const struct word_group *groups = groups_at(ring, first - lag);
-        const unsigned front = act_on_words(pipe.bits, action, groups);
-        const unsigned answers = front | act_on_words(pipe.bits, action, groups + 1) << GROUP;
-        if (action == ADD) continue;
-        memcpy((uint8_t *)bitmap + (first - lag) / 8, &(uint16_t){(uint16_t)answers}, 2);
-        hits += (size_t)__builtin_popcount(answers);
+    struct word_run run = {pipeline_for(table), action, from, ring, (uint8_t *)bitmap};
+    run.pipe.prefetch = blm_table_size(table) >= BLM_PREFETCH_WORDS_FROM_BYTES;
+    const size_t lag = blm_min(run.pipe.prefetch ? BLM_PREFETCH_WORDS : WORD_LAG, count);
+#pragma GCC unroll 1
+    for (size_t first = 0; first < lag; first += WORD_STEP) locate_step(run, first);
+#pragma GCC unroll 1
+    for (size_t first = lag; first < count; first += WORD_STEP) {
+        act_on_step(run, first - lag);
+        locate_step(run, first);
     }
-    return hits;
+#pragma GCC unroll 1
+    for (size_t first = count - lag; first < count; first += WORD_STEP) act_on_step(run, first);
 }
 
 /* A lookup of 8 to 64 keys, which has nothing to overlap with. Its last group overlaps the one
  * before, if need be. */
 BLM_INLINE uint64_t word_burst(const struct blm_table *table, struct source source, size_t count) {
     const struct word_source from = {source, false, NULL};
-    const struct pipeline pipe = pipeline_for(table);
+    const struct pipeline pipe = burst_for(table);
     struct word_group groups[CHUNK / GROUP];
     const size_t whole = (count - 1) / GROUP;
 #pragma GCC unroll 1
-    for (size_t i = 0; i < whole; i++)
-        locate_words(pipe.blocks, CONTAINS, from, i * GROUP, groups + i);
-    locate_words(pipe.blocks, CONTAINS, from, count - GROUP, groups + whole);
+    for (size_t i = 0; i < whole; i++) locate_words(pipe, CONTAINS, from, i * GROUP, groups + i);
+    locate_words(pipe, CONTAINS, from, count - GROUP, groups + whole);
     __asm__("" : "+m"(groups));
     uint64_t answers = 0;
 #pragma GCC unroll 1
@@ -134,11 +143,12 @@ BLM_INLINE size_t fed_words(const struct blm_table *table, const bloomline_keys 
     const size_t whole = keys->count - keys->count % WORD_STEP;
     const struct word_source from = {light_source(keys, seed, feed), false, NULL};
     if (action != ADD) bitmap[(keys->count - 1) / 64] = 0;
-    const size_t hits = word_pipeline(table, from, whole, bitmap, action);
-    if (whole == keys->count) return hits;
-    const uint64_t rest = words_one_by_one(table, keys, seed, whole, action != CONTAINS);
-    if (action != ADD) bitmap[whole / 64] |= rest << whole % 64;
-    return hits + (size_t)__builtin_popcountll(rest);
+    word_pipeline(table, from, whole, bitmap, action);
+    if (whole < keys->count) {
+        const uint64_t rest = words_one_by_one(table, keys, seed, whole, action != CONTAINS);
+        if (action != ADD) bitmap[whole / 64] |= rest << whole % 64;
+    }
+    return action == ADD ? 0 : blm_bitmap_count(bitmap, keys->count);
 }
 
 /* For the keys that no loop hashes as it goes. */
