@@ -31,13 +31,13 @@ static void look_up_field(void *context, const bloomline_field *field) {
 /* As bloomline_packet_fields does, but for the trial's kinds: what is not wanted is not missed. */
 static bloomline_packet_outcome walk_fields(struct trial *trial, size_t index) {
     const bloomline_burst *burst = &trial->burst;
-    const struct blm_field_sink sink = {look_up_field, trial, trial->kinds, 0};
+    struct blm_field_sink sink = {look_up_field, trial, trial->kinds, 0};
     struct blm_packet packet;
     trial->listed = false;
     blm_decode(&packet, (struct blm_slice){burst->packets[index], burst->sizes[index]}, 0,
                burst->link);
     blm_visit_addresses(&packet, sink);
-    return blm_visit_payload(&packet, sink, false) & BLM_UNREAD ? BLOOMLINE_PACKET_UNDECODED
+    return blm_visit_payload(&packet, &sink, NULL) & BLM_UNREAD ? BLOOMLINE_PACKET_UNDECODED
                                                                 : packet.outcome;
 }
 

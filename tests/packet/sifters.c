@@ -4,7 +4,8 @@
 #include "net/packet/group.h"
 #include "net/packet/names/fields.h"
 
-static const struct blm_store store = {.gates = {NULL, {0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35}, 8}};
+static const struct blm_store store = {
+    .gates = {NULL, NULL, {0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35}, 8}};
 
 static void count_field(void *count, const bloomline_field *field) {
     (void)field;
@@ -14,8 +15,8 @@ static void count_field(void *count, const bloomline_field *field) {
 static void check_names(const struct blm_sifted *sifted, size_t i,
                         const struct blm_packet *packet) {
     size_t fields = 0;
-    const struct blm_field_sink sink = {count_field, &fields, BLM_ALL_KINDS, 0};
-    const unsigned findings = blm_visit_payload(packet, sink, true);
+    struct blm_field_sink sink = {count_field, &fields, BLM_ALL_KINDS, 0};
+    const unsigned findings = blm_visit_payload(packet, &sink, &(struct blm_reading){0});
     REQUIRE(sifted->may_name >> i & 1 || !(findings || fields));
 }
 

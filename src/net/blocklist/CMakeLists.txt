@@ -10,4 +10,4 @@ target_sources(bloomline_net_objects PRIVATE
     read/forms/ipset.c read/forms/nft.c read/forms/proxies.c read/forms/ranges.c
     read/forms/reports.c read/forms/resolvers.c read/forms/routeros.c read/forms/rpz.c
     build/build.c build/builder.c build/cleared.c build/holders.c build/ranges.c build/records.c build/table.c
-    lookup/addresses.c lookup/check.c lookup/hosts.c lookup/subdomains.c)
+    lookup/addresses.c lookup/check.c lookup/hosts.c lookup/screen.c lookup/subdomains.c)

@@ -3,6 +3,7 @@
 #define BLM_BLOCKLIST_COMPILED_H
 
 #include "net/blocklist/lookup/lookup.h"
+#include "net/blocklist/lookup/screen.h"
 #include "net/blocklist/ranges.h"
 #include "support/file.h"
 
@@ -10,6 +11,7 @@ struct bloomline_blocklist {
     struct blm_entry_table tables[BLM_TABLES];
     struct blm_ranges ranges[BLM_FAMILIES];
     bloomline_screening screening;
+    struct blm_screen screen;
     struct blm_header header;
     const char **list_names;
     size_t list_count;

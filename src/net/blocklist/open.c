@@ -107,6 +107,7 @@ static bloomline_status open_sections(bloomline_blocklist *list, uint32_t flags)
         if (status == BLOOMLINE_OK)
             status = blm_ranges_open(&list->ranges[family], family, own, flags);
     }
+    if (status == BLOOMLINE_OK) status = blm_screen_open(list, flags);
     if (status != BLOOMLINE_OK) return status;
     return open_holders(list, sections[BLM_HOLDERS], sections[BLM_LIST_SIZES]);
 }
@@ -215,6 +216,7 @@ void bloomline_blocklist_free(bloomline_blocklist *blocklist) {
     if (!blocklist) return;
     for (size_t i = 0; i < BLM_TABLES; i++) blm_table_close(&blocklist->tables[i]);
     for (size_t i = 0; i < BLM_FAMILIES; i++) blm_ranges_close(&blocklist->ranges[i]);
+    blm_screen_close(&blocklist->screen);
     if (blocklist->file_is_mapped)
         blm_file_unmap(blocklist->file);
     else

@@ -13,7 +13,7 @@ enum { NO_NODE = 0, IN_USE = 0, DEMOTED = 1, FIRST_NODE = 2 };
 
 /* Padded with zeros, with its size in the last byte. */
 struct key {
-    uint32_t words[KEY_WORDS];
+    uint64_t pairs[KEY_WORDS / 2];
 };
 
 struct node {
@@ -55,7 +55,7 @@ bloomline_status bloomline_flow_table_create(bloomline_flow_table **out,
     if (getentropy(ours.secret, sizeof ours.secret) != 0) return BLOOMLINE_ERROR_IO;
     ours.node_size = sizeof(struct node) + (ours.options.value_size + 7) / 8 * 8;
     ours.bytes = room * sizeof *ours.buckets + (FIRST_NODE + room) * ours.node_size;
-    ours.buckets = blm_pages_allocate(ours.bytes, false);
+    ours.buckets = blm_pages_allocate(ours.bytes, true);
     if (!ours.buckets || !(*out = malloc(sizeof ours))) {
         blm_pages_free((void *)ours.buckets, ours.bytes);
         return BLOOMLINE_ERROR_MEMORY;
@@ -73,14 +73,33 @@ void bloomline_flow_table_free(bloomline_flow_table *table) {
 
 /* ---- Keys and buckets ---- */
 
-BLM_INLINE struct key padded(const void *bytes, size_t size) {
-    struct key key = {0};
+/* A tuple was just written in pieces of four bytes, and a wider load would have to wait for them.
+ */
+BLM_INLINE uint64_t load_pair(const uint8_t *from) {
+    uint32_t low = blm_load32(from);
+    __asm__("" : "+r"(low));
+    return low | (uint64_t)blm_load32(from + 4) << 32;
+}
+
+BLM_INLINE struct key padded(const uint8_t *bytes, size_t size) {
+    const uint64_t end = (uint64_t)size << 56;
     if (size == BLOOMLINE_FLOW_IPV4_SIZE)
-        memcpy(key.words, bytes, BLOOMLINE_FLOW_IPV4_SIZE);
-    else if (size)
-        memcpy(key.words, bytes, size);
-    key.words[KEY_WORDS - 1] |= (uint32_t)size << 24;
-    return key;
+        return (struct key){
+            {load_pair(bytes), blm_load32(bytes + 8) | (uint64_t)bytes[12] << 32, 0, 0, end}};
+    if (size == BLOOMLINE_FLOW_IPV6_SIZE)
+        return (struct key){{blm_load64(bytes), blm_load64(bytes + 8), blm_load64(bytes + 16),
+                             blm_load64(bytes + 24),
+                             blm_load32(bytes + 32) | (uint64_t)bytes[36] << 32 | end}};
+    uint64_t pairs[KEY_WORDS / 2] = {0};
+    if (size) memcpy(pairs, bytes, size);
+    return (struct key){{pairs[0], pairs[1], pairs[2], pairs[3], pairs[4] | end}};
+}
+
+BLM_INLINE bool is_same_key(const struct key *one, const struct key *other) {
+    uint64_t difference = 0;
+#pragma GCC unroll 5
+    for (size_t i = 0; i < KEY_WORDS / 2; i++) difference |= one->pairs[i] ^ other->pairs[i];
+    return !difference;
 }
 
 /* Pair-multiply-shift is strongly universal: without the secret no two keys are likelier to collide
@@ -88,8 +107,10 @@ BLM_INLINE struct key padded(const void *bytes, size_t size) {
 BLM_INLINE uint32_t hash_of(const bloomline_flow_table *table, const struct key *key) {
     const uint64_t *secret = table->secret;
     uint64_t sum = secret[KEY_WORDS];
-    for (size_t i = 0; i < KEY_WORDS; i += 2)
-        sum += (secret[i] + key->words[i + 1]) * (secret[i + 1] + key->words[i]);
+#pragma GCC unroll 5
+    for (size_t i = 0; i < KEY_WORDS / 2; i++)
+        sum +=
+            (secret[2 * i] + (key->pairs[i] >> 32)) * (secret[2 * i + 1] + (uint32_t)key->pairs[i]);
     const uint32_t mixed = (uint32_t)(sum >> 32 ^ sum >> 48) * 0x9E3779B1U;
     return mixed ^ mixed >> 15;
 }
@@ -146,7 +167,7 @@ BLM_INLINE void *find(bloomline_flow_table *table, const struct key *key, uint32
     if (!(bucket & bit_of(hash))) return NULL;
     for (uint32_t number = (uint32_t)bucket; number != NO_NODE;) {
         struct node *node = node_at(table, number);
-        if (node->hash == hash && memcmp(&node->key, key, sizeof *key) == 0) {
+        if (node->hash == hash && is_same_key(&node->key, key)) {
             join_ring(table, leave_ring(table, node), IN_USE);
             return node->value;
         }

@@ -39,8 +39,7 @@ void blm_group_start(struct blm_group *group, const bloomline_burst *burst, size
         sifted->plain = sifted->ipv6 = sifted->may_name = sifted->segments = sifted->openers = 0;
     }
     group->others = ~sifted->plain & UINT64_MAX >> (BLM_GROUP - group->count);
-    const size_t next_end = blm_min(burst->count, first + 2 * (size_t)BLM_GROUP);
-    for (size_t i = first + BLM_GROUP; i < next_end; i++) __builtin_prefetch(burst->packets[i]);
+    blm_prefetch_group(burst, first + BLM_GROUP);
 }
 
 void blm_group_note(struct blm_group *group, size_t index, const struct blm_packet *packet) {
@@ -87,14 +86,16 @@ void blm_group_describe(const struct blm_group *group) {
 
 bloomline_status bloomline_burst_flows(const bloomline_burst *burst, uint32_t flags,
                                        uint8_t *tuples, int32_t *offsets) {
-    bloomline_burst ours;
+    bloomline_burst room;
+    const bloomline_burst *ours;
     const struct blm_descriptions wanted = {tuples, offsets, NULL, flags};
-    bloomline_status status = blm_burst_read(&ours, burst);
+    bloomline_status status = blm_burst_read(&ours, &room, burst);
     if (!status)
-        status = offsets ? blm_descriptions_start(&wanted, ours.count) : BLOOMLINE_ERROR_ARGUMENT;
-    for (size_t first = 0; !status && first < ours.count; first += BLM_GROUP) {
+        status = offsets ? blm_descriptions_start(&wanted, ours->count) : BLOOMLINE_ERROR_ARGUMENT;
+    if (!status) blm_prefetch_group(ours, 0);
+    for (size_t first = 0; !status && first < ours->count; first += BLM_GROUP) {
         struct blm_group group;
-        blm_group_start(&group, &ours, first, &wanted, NULL, NULL);
+        blm_group_start(&group, ours, first, &wanted, NULL, NULL);
         BLM_FOR_EACH_PACKET(i, group.others) {
             struct blm_packet packet;
             blm_group_decode(&packet, &group, i);

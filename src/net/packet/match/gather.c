@@ -1,191 +1,272 @@
-/* Gathers the fields of a group of packets into queues, and looks each queue up in one call. */
+/* Gathers the fields of a group of packets, screens them in batches, and queues those that pass.
+ * The steps are in such an order that each one's wait for memory lies under the next. */
 #include "net/packet/match/gather.h"
 
+#include "net/packet/match/queues.h"
 #include "net/packet/names/fields.h"
 #include "net/packet/track/streams.h"
 
-enum { ADDRESSES = 4 * BLM_GROUP, TARGETS = 64, NAME_BYTES = 4096 };
+enum { KEYS = 64, HOSTS = 32 };
 
-struct owner {
-    uint8_t packet, kind;
+/* A field that waits for the screen. */
+struct waiting {
+    const void *address; /* or NULL for a host */
+    const struct blm_plain_host *host;
+    const char *path;
+    size_t size; /* of the address or the path */
+    struct blm_owner owner;
 };
 
-struct queues {
+struct gathering {
     const struct blm_job *job;
     struct blm_group *group;
     struct blm_verdicts *verdicts;
-    uint8_t packet;      /* whose fields are now being visited */
-    size_t sifted_count; /* the first IPv4 addresses are the sift's, and have no owners */
-    size_t ipv4_count, ipv6_count, target_count, name_bytes;
-    uint32_t ipv4[ADDRESSES];
-    uint8_t ipv6[ADDRESSES][16];
-    struct blm_target targets[TARGETS];
-    struct owner ipv4_owners[ADDRESSES], ipv6_owners[ADDRESSES], target_owners[TARGETS];
-    struct blm_hit hits[ADDRESSES];
-    uint8_t names[NAME_BYTES];
+    uint8_t packet;            /* whose fields are now being visited */
+    bloomline_keys plain_keys; /* the plain packets' addresses, or sources if those are too many */
+    size_t key_count, host_count;
+    uint64_t firsts; /* the keys that are their field's first, and so have its `waiting` */
+    uint32_t keys[KEYS];
+    struct waiting fields[KEYS];
+    struct blm_plain_host hosts[HOSTS];
+    struct blm_queues queues;
 };
 
-/* ---- Lookups ---- */
+/* ---- The addresses of plain packets ---- */
 
-static void mark(struct queues *queues, const struct blm_hit *hit, struct owner owner) {
-    const struct blm_job *job = queues->job;
-    if (hit->verdict != BLM_BLOCKED || !(job->kinds & owner.kind)) return;
-    queues->verdicts->matched |= UINT64_C(1) << owner.packet;
-    if (blm_may_be_cleared(job->lists, owner.kind))
-        queues->verdicts->doubtful |= UINT64_C(1) << owner.packet;
+BLM_INLINE const uint8_t *plain_addresses(const struct blm_group *group, size_t index,
+                                          size_t size) {
+    return blm_group_bytes(group, index) + group->sifted.transport[index] - 2 * size;
 }
 
-static struct owner ipv4_owner(const struct queues *queues, size_t index) {
-    if (index >= queues->sifted_count) return queues->ipv4_owners[index];
-    const struct blm_group *group = queues->group;
-    const bool is_source = index < group->count;
-    const size_t packet = is_source ? index : index - group->count;
-    if ((group->others | group->sifted.ipv6) >> packet & 1) return (struct owner){0};
-    return (struct owner){(uint8_t)packet,
-                          is_source ? BLOOMLINE_FIELD_SOURCE : BLOOMLINE_FIELD_DESTINATION};
-}
-
-static void flush_ipv4(struct queues *queues) {
-    if (!queues->ipv4_count) return;
-    BLM_FOR_EACH_LIST(list, queues->job->lists) {
-        const size_t count = blm_lookup_ipv4(*list, queues->ipv4, queues->ipv4_count, queues->hits);
-        for (const struct blm_hit *hit = queues->hits; hit < queues->hits + count; hit++)
-            mark(queues, hit, ipv4_owner(queues, hit->index));
+/* The set of the packets whose source, or destination, a range may hold. */
+static uint64_t screen_ranges(const bloomline_blocklist *list, const struct blm_group *group,
+                              const uint32_t *ipv4, size_t side) {
+    const struct blm_ranges ranges = list->ranges[BLM_IPV4], *ranges6 = &list->ranges[BLM_IPV6];
+    uint64_t passed = 0;
+    if (ranges.count)
+        for (size_t i = group->count; i--;)
+            passed = passed << 1 | blm_ranges_may_hold(&ranges, ipv4[i]);
+    passed &= ~group->sifted.ipv6;
+    BLM_FOR_EACH_PACKET(i, group->sifted.ipv6) {
+        const uint32_t top = blm_big32(plain_addresses(group, i, 16) + 16 * side);
+        /* An address that starts with zeros may be IPv4's. */
+        passed |= (uint64_t)(!top || (ranges6->count && blm_ranges_may_hold(ranges6, top))) << i;
     }
-    queues->ipv4_count = queues->sifted_count = 0;
+    return passed;
 }
 
-static void flush_ipv6(struct queues *queues) {
-    if (!queues->ipv6_count) return;
-    BLM_FOR_EACH_LIST(list, queues->job->lists) {
-        const size_t count = blm_lookup_ipv6(*list, queues->ipv6, queues->ipv6_count, queues->hits);
-        for (const struct blm_hit *hit = queues->hits; hit < queues->hits + count; hit++)
-            mark(queues, hit, queues->ipv6_owners[hit->index]);
+/* `keys` has the sift's IPv4 sources, and then its destinations. */
+static void screen_plain_addresses(struct gathering *gathering, uint32_t *keys) {
+    const bloomline_keys *batch = &gathering->plain_keys;
+    const struct blm_group *group = gathering->group;
+    const struct blm_sifted *sifted = &group->sifted;
+    const size_t count = group->count;
+    BLM_FOR_EACH_PACKET(i, sifted->ipv6) {
+        const uint8_t *addresses = plain_addresses(group, i, 16);
+        keys[i] = blm_ipv6_key(addresses);
+        keys[count + i] = blm_ipv6_key(addresses + 16);
     }
-    queues->ipv6_count = 0;
-}
-
-static void flush_targets(struct queues *queues) {
-    if (!queues->target_count) return;
-    BLM_FOR_EACH_LIST(list, queues->job->lists) {
-        const size_t count =
-            blm_lookup_targets(*list, queues->targets, queues->target_count, queues->hits);
-        for (const struct blm_hit *hit = queues->hits; hit < queues->hits + count; hit++)
-            mark(queues, hit, queues->target_owners[hit->index]);
+    uint64_t passed[2] = {0, 0};
+    BLM_FOR_EACH_LIST(list, gathering->job->lists) {
+        const struct blm_screen *screen = &(*list)->screen;
+        const uint64_t first = blm_screen_keys(screen, batch);
+        passed[0] |= first;
+        if (batch->count == count) {
+            const bloomline_keys destinations = bloomline_keys_u32(keys + count, count);
+            passed[1] |= blm_screen_keys(screen, &destinations);
+        } else {
+            passed[1] |= first >> count;
+        }
+        for (size_t side = 0; side < 2 && gathering->job->has_ranges; side++)
+            passed[side] |= screen_ranges(*list, group, keys + side * count, side);
     }
-    queues->target_count = queues->name_bytes = 0;
-}
-
-/* ---- Fields ---- */
-
-BLM_INLINE void queue_address(struct queues *queues, bloomline_field_kind kind,
-                              const uint8_t *address, size_t size) {
-    const struct owner owner = {queues->packet, (uint8_t)kind};
-    if (size == 4) {
-        if (queues->ipv4_count == ADDRESSES) flush_ipv4(queues);
-        queues->ipv4[queues->ipv4_count] = blm_big32(address);
-        queues->ipv4_owners[queues->ipv4_count++] = owner;
-    } else {
-        if (queues->ipv6_count == ADDRESSES) flush_ipv6(queues);
-        memcpy(queues->ipv6[queues->ipv6_count], address, sizeof queues->ipv6[0]);
-        queues->ipv6_owners[queues->ipv6_count++] = owner;
+    const uint32_t kinds = gathering->job->kinds;
+    uint64_t sources = kinds & BLOOMLINE_FIELD_SOURCE ? passed[0] & sifted->plain : 0;
+    uint64_t destinations = kinds & BLOOMLINE_FIELD_DESTINATION ? passed[1] & sifted->plain : 0;
+    while (sources | destinations) {
+        const size_t side = !sources, i = (size_t)__builtin_ctzll(side ? destinations : sources);
+        const size_t size = sifted->ipv6 >> i & 1 ? 16 : 4;
+        destinations &= destinations - side;
+        sources &= sources - 1;
+        blm_queue_address(
+            &gathering->queues, plain_addresses(group, i, size) + side * size, size,
+            (struct blm_owner){(uint8_t)i, (uint8_t)(BLOOMLINE_FIELD_SOURCE << side)});
     }
 }
 
-static void queue_field(void *context, const bloomline_field *field) {
-    struct queues *queues = context;
-    if (field->is_address) {
-        queue_address(queues, field->kind, field->data, field->size);
+/* ---- All other fields ---- */
+
+static void queue_waiting(struct gathering *gathering, const struct waiting *waiting) {
+    if (waiting->address) {
+        blm_queue_address(&gathering->queues, waiting->address, waiting->size, waiting->owner);
         return;
     }
-    queues->verdicts->named |= (uint64_t) !(field->kind & BLM_DNS_KINDS) << queues->packet;
-    if (queues->target_count == TARGETS || queues->name_bytes + BLM_TARGET_ROOM > NAME_BYTES)
-        flush_targets(queues);
-    struct blm_target *target = &queues->targets[queues->target_count];
-    uint8_t *room = queues->names + queues->name_bytes;
-    if (!blm_field_target(target, field, room)) return;
-    if (target->host == room) queues->name_bytes += target->host_size;
-    queues->target_owners[queues->target_count++] =
-        (struct owner){queues->packet, (uint8_t)field->kind};
+    const bloomline_field field = {.kind = waiting->owner.kind,
+                                   .data = waiting->host->text,
+                                   .size = waiting->host->size,
+                                   .path = waiting->path,
+                                   .path_size = waiting->size};
+    blm_queue_name(&gathering->queues, &field, waiting->owner.packet);
 }
 
-static void queue_layer(struct queues *queues, const struct blm_layer *layer) {
-    const size_t size = layer->address_size;
-    queue_address(queues, BLOOMLINE_FIELD_SOURCE, layer->addresses, size);
-    queue_address(queues, BLOOMLINE_FIELD_DESTINATION, layer->addresses + size, size);
-    if (layer->route_end)
-        queue_address(queues, BLOOMLINE_FIELD_DESTINATION, layer->route_end, size);
-}
-
-static void queue_plain_addresses(struct queues *queues) {
-    const struct blm_group *group = queues->group;
-    const struct blm_sifted *sifted = &group->sifted;
-    if (sifted->plain != sifted->ipv6) queues->ipv4_count = queues->sifted_count = 2 * group->count;
-    const void *const *packets = group->burst->packets + group->first;
-    size_t count = 0;
-    BLM_FOR_EACH_PACKET(i, sifted->ipv6) {
-        memcpy(queues->ipv6[count], (const uint8_t *)packets[i] + sifted->transport[i] - 32, 32);
-        queues->ipv6_owners[count++] = (struct owner){(uint8_t)i, BLOOMLINE_FIELD_SOURCE};
-        queues->ipv6_owners[count++] = (struct owner){(uint8_t)i, BLOOMLINE_FIELD_DESTINATION};
+static void screen_waiting(struct gathering *gathering) {
+    const bloomline_keys batch = bloomline_keys_u32(gathering->keys, gathering->key_count);
+    uint64_t passed = 0;
+    BLM_FOR_EACH_LIST(list, gathering->job->lists)
+    passed |= blm_screen_keys(&(*list)->screen, &batch);
+    while (passed) {
+        const unsigned key = 63 - (unsigned)__builtin_clzll(passed);
+        const unsigned first = key - (unsigned)__builtin_clzll(gathering->firsts << (63 - key));
+        queue_waiting(gathering, &gathering->fields[first]);
+        passed &= (UINT64_C(1) << first) - 1;
     }
-    queues->ipv6_count = count;
+    gathering->key_count = gathering->host_count = gathering->firsts = 0;
+}
+
+BLM_INLINE void make_room(struct gathering *gathering) {
+    if (gathering->key_count > KEYS - BLM_MOST_HOST_KEYS || gathering->host_count == HOSTS)
+        screen_waiting(gathering);
+}
+
+static bool may_be_in_range(struct blm_lists lists, const uint8_t *address, size_t size) {
+    const uint32_t top = blm_big32(address);
+    BLM_FOR_EACH_LIST(list, lists) {
+        const struct blm_ranges *ranges = &(*list)->ranges[size == 4 ? BLM_IPV4 : BLM_IPV6];
+        if (!top || (ranges->count && blm_ranges_may_hold(ranges, top))) return true;
+    }
+    return false;
+}
+
+BLM_INLINE void take_address(struct gathering *gathering, bloomline_field_kind kind,
+                             const uint8_t *address, size_t size) {
+    const struct blm_owner owner = {gathering->packet, (uint8_t)kind};
+    if (gathering->job->has_ranges && may_be_in_range(gathering->job->lists, address, size)) {
+        blm_queue_address(&gathering->queues, address, size, owner);
+        return;
+    }
+    make_room(gathering);
+    const size_t at = gathering->key_count++;
+    gathering->keys[at] = size == 4 ? blm_big32(address) : blm_ipv6_key(address);
+    gathering->firsts |= UINT64_C(1) << at;
+    gathering->fields[at].address = address;
+    gathering->fields[at].size = size;
+    gathering->fields[at].owner = owner;
+}
+
+/* Not inlined, so that an address needs no registers saved. */
+__attribute__((noinline)) static void take_name(struct gathering *gathering,
+                                                const bloomline_field *field) {
+    const bool is_of_dns = field->kind & BLM_DNS_KINDS;
+    gathering->verdicts->named |= (uint64_t)!is_of_dns << gathering->packet;
+    make_room(gathering);
+    struct blm_plain_host *host = &gathering->hosts[gathering->host_count];
+    if (gathering->job->passes_hosts ||
+        !blm_read_plain_host(host, (struct blm_text){field->data, field->size}, !is_of_dns)) {
+        blm_queue_name(&gathering->queues, field, gathering->packet);
+        return;
+    }
+    if (!gathering->job->reaches) return;
+    const size_t at = gathering->key_count;
+    gathering->key_count += blm_host_keys(gathering->keys + at, host, gathering->job->reaches);
+    gathering->host_count++;
+    gathering->firsts |= UINT64_C(1) << at;
+    gathering->fields[at] = (struct waiting){
+        NULL, host, field->path, field->path_size, {gathering->packet, (uint8_t)field->kind}};
+}
+
+static void take_field(void *gathering, const bloomline_field *field) {
+    if (field->is_address)
+        take_address(gathering, field->kind, field->data, field->size);
+    else
+        take_name(gathering, field);
+}
+
+static void take_layer(struct gathering *gathering, const struct blm_layer *layer) {
+    const size_t size = layer->address_size;
+    if (gathering->job->kinds & BLOOMLINE_FIELD_SOURCE)
+        take_address(gathering, BLOOMLINE_FIELD_SOURCE, layer->addresses, size);
+    if (!(gathering->job->kinds & BLOOMLINE_FIELD_DESTINATION)) return;
+    take_address(gathering, BLOOMLINE_FIELD_DESTINATION, layer->addresses + size, size);
+    if (layer->route_end)
+        take_address(gathering, BLOOMLINE_FIELD_DESTINATION, layer->route_end, size);
 }
 
 /* ---- Packets ---- */
 
 /* Does for a decoded packet what the sift does for a plain one. */
-static void take_other(struct queues *queues, const struct blm_packet *packet) {
-    const struct blm_job *job = queues->job;
-    struct blm_sifted *sifted = &queues->group->sifted;
-    const size_t index = queues->packet;
-    blm_group_note(queues->group, index, packet);
-    queues->verdicts->undecoded |= (uint64_t)(packet->outcome == BLOOMLINE_PACKET_UNDECODED)
-                                   << index;
-    queues->verdicts->not_ip |= (uint64_t)(packet->outcome == BLOOMLINE_PACKET_NOT_IP) << index;
-    if (job->kinds & BLOOMLINE_FIELDS_ADDRESSES)
-        for (uint32_t i = 0; i < packet->depth; i++) queue_layer(queues, &packet->layers[i]);
+static void take_other(struct gathering *gathering, const struct blm_packet *packet) {
+    const struct blm_store *store = gathering->job->store;
+    struct blm_sifted *sifted = &gathering->group->sifted;
+    struct blm_verdicts *verdicts = gathering->verdicts;
+    const size_t index = gathering->packet;
+    blm_group_note(gathering->group, index, packet);
+    verdicts->undecoded |= (uint64_t)(packet->outcome == BLOOMLINE_PACKET_UNDECODED) << index;
+    verdicts->not_ip |= (uint64_t)(packet->outcome == BLOOMLINE_PACKET_NOT_IP) << index;
+    for (uint32_t i = 0; i < packet->depth; i++) take_layer(gathering, &packet->layers[i]);
     const struct blm_layer *layer = packet->payload.data ? blm_innermost(packet) : NULL;
-    if (!job->store || !layer || layer->protocol != BLM_TCP) return;
-    sifted->gates[index] = blm_gate_of_layer(job->store, layer);
+    if (!store || !layer || layer->protocol != BLM_TCP) return;
+    sifted->gates[index] = blm_gate_of_layer(store, layer);
     sifted->segments |= (uint64_t)(packet->payload.size != 0) << index;
     sifted->openers |= (uint64_t)blm_opens_connection(layer->tcp_flags) << index;
 }
 
-static void take_packet(struct queues *queues, size_t index) {
+static void take_packet(struct gathering *gathering, size_t index) {
     struct blm_packet packet;
-    queues->packet = (uint8_t)index;
-    blm_group_decode(&packet, queues->group, index);
-    if (queues->group->others >> index & 1) take_other(queues, &packet);
-    const struct blm_field_sink sink = {queue_field, queues, queues->job->kinds, 0};
-    const unsigned findings = blm_visit_payload(&packet, sink, queues->job->store);
+    gathering->packet = (uint8_t)index;
+    blm_group_decode(&packet, gathering->group, index);
+    if (gathering->group->others >> index & 1) take_other(gathering, &packet);
+    struct blm_field_sink sink = {take_field, gathering, gathering->job->kinds, 0};
+    struct blm_reading *reading = &gathering->verdicts->readings[index];
+    const unsigned findings = reading->findings =
+        blm_visit_payload(&packet, &sink, gathering->job->store ? reading : NULL);
     if (!findings) return;
-    blm_verdicts_add(queues->verdicts, index, findings);
-    queues->verdicts->findings[index] = (uint8_t)findings;
-    queues->verdicts->for_streams |= (uint64_t) !!(findings & BLM_FOR_STREAMS) << index;
+    blm_verdicts_add(gathering->verdicts, index, findings);
+    gathering->verdicts->for_streams |= (uint64_t) !!(findings & BLM_FOR_STREAMS) << index;
+}
+
+/* The first packet of the set, whose start the sift has read. Only requests are read to the end. */
+BLM_INLINE void prefetch_packet(const struct blm_group *group, uint64_t set) {
+    enum { LINE = 64, THIRD = 2 * LINE, FOURTH = 3 * LINE, FIFTH = 4 * LINE, MOST = 24 * LINE };
+    if (!set) return;
+    const size_t index = (size_t)__builtin_ctzll(set);
+    const size_t size = blm_min(group->burst->sizes[group->first + index], MOST);
+    const uint8_t *bytes = blm_group_bytes(group, index);
+    __builtin_prefetch(bytes + blm_min(THIRD, size));
+    __builtin_prefetch(bytes + blm_min(FOURTH, size));
+    if (size <= FIFTH || group->others >> index & 1) return;
+    const size_t payload = (size_t)group->sifted.payload[index];
+    if (payload >= size || !BLM_IS_METHOD_BYTE(bytes[payload])) return;
+    for (size_t at = FIFTH; at < size; at += LINE) __builtin_prefetch(bytes + at, 0, 2);
 }
 
 void blm_gather(struct blm_verdicts *out, struct blm_group *group, const struct blm_job *job,
                 size_t first) {
-    *out = (struct blm_verdicts){0};
-    struct queues queues; /* too large to clear */
-    queues.job = job;
-    queues.group = group;
-    queues.verdicts = out;
-    queues.sifted_count = queues.ipv4_count = queues.ipv6_count = 0;
-    queues.target_count = queues.name_bytes = 0;
+    memset(out, 0, offsetof(struct blm_verdicts, readings));
+    struct gathering gathering; /* too large to clear */
+    gathering.job = job;
+    gathering.group = group;
+    gathering.verdicts = out;
+    gathering.key_count = gathering.host_count = gathering.firsts = 0;
+    blm_queues_start(&gathering.queues, &job->lists);
 
-    blm_group_start(group, &job->burst, first, &job->wanted, queues.ipv4,
+    _Alignas(64) uint32_t addresses[2 * BLM_GROUP];
+    /* It is passed in wide moves, which would stall if it were written just before. */
+    const size_t count = blm_min(job->burst->count - first, BLM_GROUP);
+    gathering.plain_keys = bloomline_keys_u32(addresses, 2 * count <= KEYS ? 2 * count : count);
+    blm_group_start(group, job->burst, first, &job->wanted, addresses,
                     job->store ? &job->store->gates : NULL);
     const struct blm_sifted *sifted = &group->sifted;
-    const uint64_t to_read =
-        group->others | (job->kinds & BLM_PAYLOAD_KINDS ? sifted->may_name : 0);
-    BLM_FOR_EACH_PACKET(i, to_read) __builtin_prefetch(blm_group_bytes(group, i) + 128);
-    if (job->store) BLM_FOR_EACH_PACKET(i, sifted->segments)
-    __builtin_prefetch(&job->store->gates.counts[sifted->gates[i]]);
-    if (job->kinds & BLOOMLINE_FIELDS_ADDRESSES) queue_plain_addresses(&queues);
-    BLM_FOR_EACH_PACKET(i, to_read) take_packet(&queues, i);
-    blm_group_describe(group);
-    flush_targets(&queues);
-    flush_ipv6(&queues);
-    flush_ipv4(&queues);
+    out->read = group->others | (job->kinds & BLM_PAYLOAD_KINDS ? sifted->may_name : 0);
+    prefetch_packet(group, out->read);
+    if (job->kinds & BLOOMLINE_FIELDS_ADDRESSES && sifted->plain)
+        screen_plain_addresses(&gathering, addresses);
+    for (uint64_t left = out->read; left; left &= left - 1) {
+        prefetch_packet(group, left & (left - 1));
+        take_packet(&gathering, (size_t)__builtin_ctzll(left));
+    }
+    if (gathering.key_count) screen_waiting(&gathering);
+    if (job->wanted.tuples || job->wanted.headers) blm_group_describe(group);
+    blm_queues_flush(&gathering.queues);
+    out->matched = gathering.queues.matched;
+    out->doubtful = gathering.queues.doubtful;
 }

@@ -4,15 +4,17 @@
 
 #include "net/packet/group.h"
 #include "net/packet/match/target.h"
+#include "net/packet/names/fields.h"
 
 /* Sets of a group's packets. */
 struct blm_verdicts {
     uint64_t matched;
     uint64_t doubtful; /* of those: an allow entry for another field, or list, may clear the hit */
     uint64_t undecoded, not_ip, unfinished, server_named;
-    uint64_t named;              /* with a server name or a request */
-    uint64_t for_streams;        /* which a tracker must see, whatever its gates say */
-    uint8_t findings[BLM_GROUP]; /* of each packet by itself */
+    uint64_t named;                         /* with a server name or a request */
+    uint64_t for_streams;                   /* which a tracker must see, whatever its gates say */
+    uint64_t read;                          /* whose payloads were */
+    struct blm_reading readings[BLM_GROUP]; /* of those, if streams are followed */
 };
 
 /* Takes blm_finding bits. */
@@ -24,9 +26,12 @@ BLM_INLINE void blm_verdicts_add(struct blm_verdicts *verdicts, size_t packet, u
 
 struct blm_job {
     struct blm_lists lists;
-    bloomline_burst burst;
+    const bloomline_burst *burst;
     struct blm_descriptions wanted;
-    uint32_t kinds;          /* of field to look at */
+    uint32_t kinds; /* of field to look at */
+    /* Of the lists together. */
+    unsigned reaches;
+    bool passes_hosts, has_ranges;
     struct blm_store *store; /* a tracker's, if streams are followed */
 };
 

@@ -86,9 +86,21 @@ bool blm_field_target(struct blm_target *out, const bloomline_field *field, uint
     return !ends_in_number((struct blm_text){copy, out->host_size});
 }
 
+static bool is_ruled_out(const bloomline_blocklist *list, const bloomline_field *field) {
+    struct blm_plain_host host;
+    if (list->screen.passes_hosts ||
+        !blm_read_plain_host(&host, (struct blm_text){field->data, field->size}, true))
+        return false;
+    uint32_t keys[BLM_MOST_HOST_KEYS];
+    const bloomline_keys batch =
+        bloomline_keys_u32(keys, blm_host_keys(keys, &host, list->screen.reaches));
+    return !batch.count || !blm_screen_keys(&list->screen, &batch);
+}
+
 static size_t look_up(const bloomline_blocklist *list, const bloomline_field *field,
                       struct blm_hit *hit) {
     if (!field->is_address) {
+        if (is_ruled_out(list, field)) return 0;
         uint8_t room[BLM_TARGET_ROOM];
         struct blm_target target;
         return blm_field_target(&target, field, room) ? blm_lookup_targets(list, &target, 1, hit)

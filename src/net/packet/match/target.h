@@ -23,10 +23,6 @@ struct blm_lists {
          list < (lists).each + 2; list++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-BLM_INLINE bool blm_has_names(struct blm_lists lists) {
-    return lists.each[0] || lists.each[1]->header.names || lists.each[1]->header.wildcard_names;
-}
-
 /* Whether a field that a lookup finds blocked may still not match. */
 BLM_INLINE bool blm_may_be_cleared(struct blm_lists lists, unsigned kind) {
     return lists.each[0] || (kind == BLOOMLINE_FIELD_ANSWER && lists.each[1]->header.allow_entries);

@@ -13,52 +13,65 @@ enum result { READ, CUT, MALFORMED };
 
 struct name {
     size_t size;
-    uint8_t text[BLM_LONGEST_NAME];
+    uint8_t text[BLM_LONGEST_NAME + 1]; /* with a dot after it */
 };
 
 struct message {
-    struct blm_slice whole, rest;
+    struct blm_slice whole;
     size_t seen;
     const struct blm_field_sink *sink;
     struct name question; /* the last that was read */
 };
 
-static bool append_label(struct name *name, const uint8_t *label, size_t size) {
-    if (name->size + 1 + size > sizeof name->text) return false;
-    if (name->size) name->text[name->size++] = '.';
-    memcpy(name->text + name->size, label, size);
-    name->size += size;
-    return true;
+/* Reads labels up to a root or a pointer, which is left at the front. They are copied in one go,
+ * with whatever follows them, and their sizes then become dots. */
+BLM_INLINE enum result read_labels(struct name *name, struct blm_slice *at) {
+    const uint8_t *wire = at->data;
+    if (!at->size) return CUT;
+    const size_t before = name ? name->size : 0, room = sizeof name->text - before;
+    if (name && wire[0] && wire[0] <= LONGEST_LABEL)
+        memcpy(name->text + before, wire + 1, blm_min(at->size - 1, room));
+    size_t size = 0;
+    while (wire[size] && wire[size] <= LONGEST_LABEL) {
+        size += 1 + (size_t)wire[size];
+        if (name && size > room && size <= at->size) return MALFORMED;
+        if (size >= at->size) return CUT;
+        if (name) name->text[before + size - 1] = '.';
+    }
+    if (name) name->size = before + size;
+    blm_take(at, size);
+    return wire[size] && wire[size] < POINTER ? MALFORMED : READ;
 }
 
 /* Reads the name at `rest`, and moves past it. With no `name` to fill, it follows no pointer. */
 BLM_INLINE enum result read_name(struct name *name, struct blm_slice *rest,
                                  struct blm_slice whole) {
     struct blm_slice at = *rest;
-    for (unsigned pointers = 0; pointers <= MOST_POINTERS;) {
-        const uint8_t *size = blm_take(&at, 1);
-        if (size && *size > LONGEST_LABEL && *size < POINTER) return MALFORMED;
-        if (!size || !blm_take(&at, *size >= POINTER ? 1 : *size)) return CUT;
+    if (name) name->size = 0;
+    for (unsigned pointers = 0; pointers <= MOST_POINTERS; pointers++) {
+        const enum result result = read_labels(name, &at);
+        if (result != READ) return result;
+        const uint8_t *end = blm_take(&at, *blm_front(&at) ? 2 : 1);
+        if (!end) return CUT;
         if (!pointers) *rest = at;
-        if (*size == 0 || (*size >= POINTER && !name)) return READ;
-        if (*size >= POINTER) {
-            at = whole;
-            if (!blm_take(&at, blm_big16(size) & 0x3FFFU)) return CUT;
-            pointers++;
-        } else if (name && !append_label(name, size + 1, *size)) {
-            return MALFORMED;
+        if (!name) return READ;
+        if (!*end) {
+            name->size -= name->size != 0;
+            return READ;
         }
+        at = whole;
+        if (!blm_take(&at, blm_big16(end) & 0x3FFFU)) return CUT;
     }
     return MALFORMED;
 }
 
 /* Whether the field that was just passed is visited for the first time. */
-static bool is_new(const struct message *message) {
-    return message->whole.size - message->rest.size > message->seen;
+static bool is_new(const struct message *message, struct blm_slice rest) {
+    return message->whole.size - rest.size > message->seen;
 }
 
-static void visit_answer(const struct message *message, const void *data, size_t size,
-                         bool is_address) {
+BLM_INLINE void visit_answer(const struct message *message, const void *data, size_t size,
+                             bool is_address) {
     blm_emit(message->sink, (bloomline_field){.kind = BLOOMLINE_FIELD_ANSWER,
                                               .data = data,
                                               .size = size,
@@ -67,15 +80,15 @@ static void visit_answer(const struct message *message, const void *data, size_t
                                               .question_size = message->question.size});
 }
 
-static bool visit_alias(const struct message *message, struct blm_slice *data) {
+BLM_INLINE bool visit_alias(const struct message *message, struct blm_slice *data) {
     struct name name;
-    name.size = 0;
     if (read_name(&name, data, message->whole) != READ) return false;
     if (name.size) visit_answer(message, name.text, name.size, false);
     return true;
 }
 
-static void visit_service(const struct message *message, struct blm_slice data) {
+__attribute__((noinline)) static void visit_service(const struct message *message,
+                                                    struct blm_slice data) {
     if (!blm_take(&data, PRIORITY) || !visit_alias(message, &data)) return;
     for (const uint8_t *header; (header = blm_take(&data, 4));) {
         struct blm_slice value = blm_take_up_to(&data, blm_big16(header + 2));
@@ -87,15 +100,17 @@ static void visit_service(const struct message *message, struct blm_slice data) 
     }
 }
 
-static enum result read_answer(struct message *message) {
-    const enum result owner = read_name(NULL, &message->rest, message->whole);
+BLM_INLINE enum result read_answer(const struct message *message, struct blm_slice *rest) {
+    const bool is_pointer = rest->size >= 2 && *blm_front(rest) >= POINTER;
+    if (is_pointer) blm_take(rest, 2);
+    const enum result owner = is_pointer ? READ : read_name(NULL, rest, message->whole);
     if (owner != READ) return owner;
-    const uint8_t *header = blm_take(&message->rest, RECORD_HEADER);
+    const uint8_t *header = blm_take(rest, RECORD_HEADER);
     if (!header) return CUT;
     const size_t size = blm_big16(header + 8);
-    struct blm_slice data = {blm_take(&message->rest, size), size};
+    struct blm_slice data = {blm_take(rest, size), size};
     if (!data.data) return CUT;
-    if (!is_new(message)) return READ;
+    if (!is_new(message, *rest)) return READ;
     const unsigned type = blm_big16(header);
     const bool is_address = (type == TYPE_A && size == 4) || (type == TYPE_AAAA && size == 16);
     if (is_address && (blm_big16(header + 2) & CLASS_BITS) == CLASS_INTERNET)
@@ -107,11 +122,10 @@ static enum result read_answer(struct message *message) {
     return READ;
 }
 
-static enum result read_question(struct message *message) {
+BLM_INLINE enum result read_question(struct message *message, struct blm_slice *rest) {
     struct name *name = &message->question;
-    name->size = 0;
-    const enum result result = read_name(name, &message->rest, message->whole);
-    if (result == READ && name->size && is_new(message))
+    const enum result result = read_name(name, rest, message->whole);
+    if (result == READ && name->size && is_new(message, *rest))
         blm_emit_name(message->sink, BLOOMLINE_FIELD_DNS,
                       (struct blm_slice){name->text, name->size});
     return result;
@@ -120,21 +134,23 @@ static enum result read_question(struct message *message) {
 /* The other sections name servers, and say nothing of where the question leads. */
 static bool read_message(struct blm_slice whole, size_t seen, const struct blm_field_sink *sink) {
     struct message message; /* its name is too long to clear */
-    message.whole = message.rest = whole;
+    struct blm_slice rest = whole;
+    message.whole.data = whole.data;
+    message.whole.size = whole.size;
     message.seen = seen;
     message.sink = sink;
-    const uint8_t *header = blm_take(&message.rest, HEADER);
+    const uint8_t *header = blm_take(&rest, HEADER);
     if (!header) return true;
     const unsigned questions = blm_big16(header + QUESTIONS_AT);
     for (unsigned left = questions; left; left--) {
-        const enum result result = read_question(&message);
+        const enum result result = read_question(&message, &rest);
         if (result != READ) return result == CUT;
-        if (!blm_take_up_to(&message.rest, TYPE_AND_CLASS).size && left > 1) return true;
+        if (!blm_take_up_to(&rest, TYPE_AND_CLASS).size && left > 1) return true;
     }
     if (!(sink->kinds & BLOOMLINE_FIELD_ANSWER)) return false;
     if (questions != 1) message.question.size = 0;
     for (unsigned left = blm_big16(header + ANSWERS_AT); left; left--) {
-        const enum result result = read_answer(&message);
+        const enum result result = read_answer(&message, &rest);
         if (result != READ) return result == CUT;
     }
     return false;

@@ -84,6 +84,36 @@ enum blm_hello_result blm_hello_read_message(struct blm_hello *hello, struct blm
     return result;
 }
 
+/* Steps over a list with a size of `width` bytes before it. */
+BLM_INLINE bool skip_list(struct blm_slice *rest, size_t width) {
+    const uint8_t *size = blm_take(rest, width);
+    return size && blm_take(rest, width == 1 ? *size : blm_big16(size));
+}
+
+struct blm_slice blm_hello_name_at_once(struct blm_slice bytes) {
+    enum { MESSAGE_HEADER = 4, NAME_HEADER = 5 };
+    const uint8_t *header = blm_take(&bytes, RECORD_HEADER + MESSAGE_HEADER);
+    if (!header || header[0] != BLM_TLS_HANDSHAKE || header[1] != BLM_TLS_MAJOR_VERSION ||
+        header[RECORD_HEADER] != CLIENT_HELLO)
+        return BLM_NO_BYTES;
+    const size_t record = blm_big16(header + 3),
+                 message = blm_big32(header + RECORD_HEADER) & 0xFFFFFF;
+    if (record < MESSAGE_HEADER || record > LONGEST_RECORD) return BLM_NO_BYTES;
+    bytes.size = blm_min(bytes.size, blm_min(record - MESSAGE_HEADER, message));
+    if (!blm_take(&bytes, VERSION_AND_RANDOM) || !skip_list(&bytes, 1) || !skip_list(&bytes, 2) ||
+        !skip_list(&bytes, 1) || !blm_take(&bytes, 2))
+        return BLM_NO_BYTES;
+    const uint8_t *extension;
+    while ((extension = blm_take(&bytes, 4)) && blm_big16(extension) != SERVER_NAME_EXTENSION)
+        if (!blm_take(&bytes, blm_big16(extension + 2))) return BLM_NO_BYTES;
+    if (!extension || !(header = blm_take(&bytes, NAME_HEADER)) || header[2] != HOST_NAME)
+        return BLM_NO_BYTES;
+    const size_t size = blm_big16(header + 3);
+    return size && size <= BLM_LONGEST_NAME && size <= bytes.size
+               ? (struct blm_slice){bytes.data, size}
+               : BLM_NO_BYTES;
+}
+
 /* A ChangeCipherSpec record comes before the second ClientHello of a retried handshake. */
 static bool read_record_header(struct blm_hello *hello, uint8_t byte) {
     switch (hello->header_read++) {

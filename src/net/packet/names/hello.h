@@ -30,6 +30,9 @@ void blm_hello_start(struct blm_hello *hello);
 enum blm_hello_result blm_hello_read_records(struct blm_hello *hello, struct blm_slice bytes);
 enum blm_hello_result blm_hello_read_message(struct blm_hello *hello, struct blm_slice bytes);
 
+/* A shortcut for the usual case: the name, if the bytes start a record that holds all up to it. */
+struct blm_slice blm_hello_name_at_once(struct blm_slice bytes);
+
 /* Whether the bytes, of which there is at least one, start a handshake record as far as they go. */
 BLM_INLINE bool blm_hello_may_begin(struct blm_slice bytes) {
     const uint8_t *record = bytes.data;

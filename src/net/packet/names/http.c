@@ -1,7 +1,7 @@
 /* Only whole lines count: a name cut short could be another, listed name. */
 #include "net/packet/names/http.h"
 
-#include "support/text.h"
+#include "net/packet/names/header_lines.h"
 
 enum { SHORTEST_METHOD = 3, LONGEST_METHOD = 20 };
 
@@ -18,11 +18,15 @@ struct request {
     struct blm_text path;
 };
 
+/* A shortcut for the usual spelling of a word, in one comparison. */
+#define STARTS_EXACTLY(text, literal)                                                              \
+    ((text).size >= sizeof(literal) - 1 && memcmp((text).at, literal, sizeof(literal) - 1) == 0)
+
 static bool is_blank(char c) {
     return c == ' ' || c == '\t' || c == '\r';
 }
 
-static struct blm_text trimmed(struct blm_text text) {
+BLM_INLINE struct blm_text trimmed(struct blm_text text) {
     while (text.size && is_blank(text.at[0])) text = blm_from(text, 1);
     while (text.size && is_blank(text.at[text.size - 1])) text.size--;
     return text;
@@ -32,6 +36,7 @@ static struct blm_text trimmed(struct blm_text text) {
 
 /* Whether the text starts with a method and a space, as far as it goes. */
 static bool may_start_request(struct blm_text text) {
+    if (STARTS_EXACTLY(text, "GET ")) return true;
     for (size_t size = 0; size < text.size; size++) {
         if (text.at[size] == ' ') return size >= SHORTEST_METHOD;
         if (size == LONGEST_METHOD || !BLM_IS_METHOD_BYTE(text.at[size])) return false;
@@ -66,10 +71,10 @@ static struct request split_target(struct blm_text target) {
 
 static bool parse_request_line(struct request *request, struct blm_text line) {
     const size_t version_size = sizeof " HTTP/1.1" - 1;
-    line = trimmed(blm_from(line, blm_find(line, ' ')));
-    if (line.size <= version_size ||
-        !blm_starts_with(blm_from(line, line.size - version_size), " http/1."))
-        return false;
+    line = trimmed(blm_from(line, STARTS_EXACTLY(line, "GET ") ? 4 : blm_find(line, ' ')));
+    if (line.size <= version_size) return false;
+    const struct blm_text version = blm_from(line, line.size - version_size);
+    if (!STARTS_EXACTLY(version, " HTTP/1.") && !blm_starts_with(version, " http/1.")) return false;
     *request = split_target(trimmed(blm_head(line, line.size - version_size)));
     return true;
 }
@@ -100,8 +105,9 @@ static uint32_t leading_number(struct blm_text text, int base) {
 
 static void read_header(struct blm_http *http, struct blm_text line, const struct request *request,
                         const struct blm_field_sink *sink) {
-    if (blm_take_prefix(&line, "host:")) {
-        const struct blm_text host = trimmed(line), known = request->authority;
+    if (STARTS_EXACTLY(line, "Host:") || blm_starts_with(line, "host:")) {
+        const struct blm_text host = trimmed(blm_from(line, sizeof "host")),
+                              known = request->authority;
         if (host.size && (host.size != known.size || memcmp(host.at, known.at, host.size) != 0))
             emit_host(http, host, request->path, sink);
     } else if (blm_take_prefix(&line, "content-length:")) {
@@ -143,6 +149,7 @@ struct blm_step blm_http_read(struct blm_http *http, struct blm_slice bytes,
                               const struct blm_field_sink *sink) {
     const struct blm_text text = {bytes.data, bytes.size};
     struct request request = {{NULL, 0}, {NULL, 0}};
+    blm_header_line_finder *find_line = blm_header_line_finder_for(blm_default_isa());
     size_t request_at = 0, at = 0;
     while (at <= text.size) {
         if (http->phase == REQUEST_LINE) {
@@ -152,7 +159,11 @@ struct blm_step blm_http_read(struct blm_http *http, struct blm_slice bytes,
             request_at = at;
             if (!may_start_request(blm_from(text, at))) return (struct blm_step){BLM_FOREIGN, at};
         }
-        const size_t end = at + blm_find(blm_from(text, at), '\n');
+        /* Host is usually the first, so that no search pays. */
+        if (http->phase == HEADERS && at && !STARTS_EXACTLY(blm_from(text, at), "Host"))
+            at = find_line(text, at);
+        const struct blm_text rest = blm_from(text, at);
+        const size_t end = at + (STARTS_EXACTLY(rest, "\r\n") ? 1 : blm_find(rest, '\n'));
         if (end == text.size) return stop_in_line(http, request_at, at, end);
         const struct blm_text line = trimmed((struct blm_text){text.at + at, end - at});
         at = end + 1;

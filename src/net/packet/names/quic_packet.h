@@ -34,6 +34,13 @@ enum blm_quic_kind {
 /* Takes the next packet off a datagram. `out` is filled only for an Initial. */
 enum blm_quic_kind blm_quic_take_packet(struct blm_slice *datagram, struct blm_initial *out);
 
+/* Whether a datagram has a version that we know where a long header would. */
+BLM_INLINE bool blm_quic_may_be_initial(struct blm_slice datagram) {
+    if (datagram.size < 5) return false;
+    const uint32_t version = blm_big32(blm_front(&datagram) + 1);
+    return version == BLM_QUIC_1 || version == BLM_QUIC_2 || version == BLM_QUIC_DRAFT_29;
+}
+
 /* Takes one of QUIC's integers, of 1 to 8 bytes. */
 bool blm_quic_take_number(struct blm_slice *rest, uint64_t *value);
 

@@ -67,6 +67,11 @@ static struct blm_step find_protocol(struct blm_reader *reader, struct blm_slice
 
 static struct blm_step read_start(struct blm_reader *reader, struct blm_slice bytes,
                                   const struct blm_field_sink *sink) {
+    const struct blm_slice name = blm_hello_name_at_once(bytes);
+    if (name.data && sink->kinds & BLOOMLINE_FIELD_SNI) {
+        blm_emit_name(sink, BLOOMLINE_FIELD_SNI, name);
+        return (struct blm_step){BLM_NAMED, bytes.size};
+    }
     const struct blm_step proxy = blm_skip_proxy_headers(bytes);
     if (proxy.progress != BLM_FOREIGN) return proxy;
     blm_take(&bytes, proxy.used);

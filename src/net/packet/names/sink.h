@@ -20,18 +20,18 @@ struct blm_field_sink {
     uint32_t depth;
 };
 
-static inline void blm_emit(const struct blm_field_sink *sink, bloomline_field field) {
+BLM_INLINE void blm_emit(const struct blm_field_sink *sink, bloomline_field field) {
     field.depth = sink->depth;
     if (sink->kinds & field.kind) sink->visit(sink->context, &field);
 }
 
-static inline void blm_emit_name(const struct blm_field_sink *sink, bloomline_field_kind kind,
-                                 struct blm_slice name) {
+BLM_INLINE void blm_emit_name(const struct blm_field_sink *sink, bloomline_field_kind kind,
+                              struct blm_slice name) {
     blm_emit(sink, (bloomline_field){.kind = kind, .data = name.data, .size = name.size});
 }
 
-static inline void blm_emit_address(const struct blm_field_sink *sink, bloomline_field_kind kind,
-                                    const void *address, size_t size) {
+BLM_INLINE void blm_emit_address(const struct blm_field_sink *sink, bloomline_field_kind kind,
+                                 const void *address, size_t size) {
     blm_emit(sink,
              (bloomline_field){.kind = kind, .data = address, .size = size, .is_address = true});
 }

@@ -23,6 +23,15 @@ static inline void blm_stream_start(struct blm_stream *stream, uint32_t position
     stream->window = (struct blm_window){.start = position};
 }
 
+/* Takes over, at its start, from a reader that has followed requests for `used` bytes. */
+static inline void blm_stream_resume_http(struct blm_stream *stream, uint32_t used,
+                                          struct blm_http http) {
+    stream->progress = BLM_FOLLOWING;
+    stream->window.start += used;
+    stream->reader.protocol = BLM_HTTP;
+    stream->reader.http = http;
+}
+
 static inline bool blm_stream_has_ended(const struct blm_stream *stream) {
     return stream->progress < BLM_BETWEEN;
 }

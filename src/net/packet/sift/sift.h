@@ -25,8 +25,8 @@ struct blm_sifted {
     uint64_t plain;
     /* Sets of the plain packets. */
     uint64_t ipv6;
-    uint64_t may_name; /* only with sift.addresses, as the next two */
-    uint64_t segments; /* TCP with data */
+    uint64_t may_name; /* only with sift.addresses */
+    uint64_t segments; /* TCP with data; only with sift.gates, as the next */
     uint64_t openers;  /* the first SYNs of connections */
     /* Offsets; the end is as the IP header states it. */
     _Alignas(64) int32_t transport[BLM_GROUP];

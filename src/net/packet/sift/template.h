@@ -3,7 +3,7 @@
  * loads. It may leave too much to the decoder and the readers, but never too little: the fuzzer
  * holds them to the same answers.
  *
- * Before this file, define SIFT_SYMBOL, LANES, the type `words`, and:
+ * Before this file, define SIFT_SYMBOL, LANES, the types `words` and `chars`, and:
  *
  *   INTERLEAVE(half, bits, a, b)   x86's unpack of the `lo` or `hi` halves, within each 16 bytes
  *   load_pieces(from)              16 bytes from each of from[0], from[4] and so on
@@ -18,8 +18,8 @@ typedef uint16_t shorts __attribute__((vector_size(4 * LANES)));
 
 enum { PIECE = 16, STEPS = BLM_GROUP / LANES };
 
-/* A shorter packet is not looked at. Sizes are capped so that they are safe as signed numbers. */
-enum { SHORTEST = 48, LONGEST = 1 << 20 };
+/* A packet of another size is not looked at. These are safe as signed numbers. */
+enum { SHORTEST = BLM_ETHERNET_HEADER + BLM_IPV4_HEADER + PIECE, LONGEST = 1 << 20 };
 
 enum {
     ETHERTYPE_AT = 12,
@@ -46,11 +46,11 @@ BLM_INLINE columns transposed(columns in) {
 }
 
 /* Row r has word r of the 16 bytes at packets[lane] + offsets[lane] + shift. */
-BLM_INLINE columns load_columns(const uint8_t *const *packets, const int32_t *offsets, int shift) {
+BLM_INLINE columns load_columns(const void *const *packets, const int32_t *offsets, int shift) {
     const uint8_t *from[LANES];
 #pragma GCC unroll 16
     for (size_t lane = 0; lane < LANES; lane++)
-        from[lane] = packets[lane] + (offsets ? offsets[lane] : 0) + shift;
+        from[lane] = (const uint8_t *)packets[lane] + (offsets ? offsets[lane] : 0) + shift;
     return transposed((columns){
         {load_pieces(from), load_pieces(from + 1), load_pieces(from + 2), load_pieces(from + 3)}});
 }
@@ -104,7 +104,19 @@ BLM_INLINE ints has_dns_port(words ports) {
     return (ints)((shorts){0} BLM_DNS_PORTS(OR_IS)) != 0;
 }
 
-BLM_INLINE ints has_tunnel_port(words ports) {
+/* All tunnels' ports but one lie in a range that little else uses. */
+enum { LOWEST_TUNNEL = BLM_PORT_L2TP, TUNNEL_SPAN = BLM_PORT_LINUX_VXLAN - LOWEST_TUNNEL };
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a piece of an expression */
+#define AND_FITS(port)                                                                             \
+    &&((unsigned)((port)-LOWEST_TUNNEL) <= TUNNEL_SPAN || (port) == BLM_PORT_WIREGUARD)
+_Static_assert(true BLM_TUNNEL_PORTS(AND_FITS), "is_udp_tunnel would miss a port");
+
+BLM_INLINE ints is_udp_tunnel(words ports, ints is_udp) {
+    ports &= (words)is_udp;
+    const shorts in_range = (shorts)((shorts)swap_in_halves(ports) - LOWEST_TUNNEL <= TUNNEL_SPAN);
+    if (!bits_of((words)((ints)in_range != 0)))
+        return (ints)((shorts){0} OR_IS(BLM_PORT_WIREGUARD)) != 0;
     return (ints)((shorts){0} BLM_TUNNEL_PORTS(OR_IS)) != 0;
 }
 
@@ -112,24 +124,26 @@ BLM_INLINE ints byte_at(const columns *bytes, size_t at) {
     return (ints)(bytes->row[at / 4] >> at % 4 * 8 & 255);
 }
 
-/* Takes in a few bytes more than BLM_IS_METHOD_BYTE. */
-BLM_INLINE ints may_be_in_method(ints byte) {
-    return ((byte & 0xE0) == 0x40) | (byte == '-');
+/* Another handshake message leads to none, and nor does a ChangeCipherSpec before data. Each test
+ * is of a record's first four bytes, or its next four. */
+BLM_INLINE ints may_lead_to_hello(const columns *data) {
+    enum { HANDSHAKE = BLM_TLS_MAJOR_VERSION << 8 | BLM_TLS_HANDSHAKE };
+    enum { CHANGE = BLM_TLS_MAJOR_VERSION << 8 | BLM_TLS_CHANGE_CIPHER_SPEC };
+    enum { CLIENT_HELLO = 1 << 8, ONE_BYTE_THEN_DATA = 23 << 16 | 1 };
+    const words start = data->row[0], next = data->row[1];
+    const ints is_before_data = (start >> 24 | (next & 0xFF00FF) << 8) == ONE_BYTE_THEN_DATA << 8;
+    return (((start & 0xFFFF) == HANDSHAKE) &
+            (((next & 0xFF00) == CLIENT_HELLO) | ((next & 0xFF) == 0))) |
+           (((start & 0xFFFF) == CHANGE) & ~is_before_data);
 }
 
-BLM_INLINE ints is_line_end(ints byte) {
-    return (byte == '\r') | (byte == '\n');
-}
-
-/* A TLS record of the handshake, a method, or an empty line, as starts a binary PROXY header too.
- */
-BLM_INLINE ints may_start_message(const columns *data) {
-    const ints first = byte_at(data, 0), second = byte_at(data, 1);
-    const ints is_record = ((first == BLM_TLS_HANDSHAKE) | (first == BLM_TLS_CHANGE_CIPHER_SPEC)) &
-                           (second == BLM_TLS_MAJOR_VERSION);
-    const ints goes_on = may_be_in_method(second);
-    return is_record | (may_be_in_method(first) & goes_on & may_be_in_method(byte_at(data, 2))) |
-           (is_line_end(first) & (goes_on | is_line_end(second)));
+/* Three bytes of a method or of empty lines, as start a binary PROXY header too. It takes in a few
+ * more than BLM_IS_METHOD_BYTE. */
+BLM_INLINE ints may_start_request(const columns *data) {
+    const chars text = (chars)data->row[0];
+    const words fits =
+        (words)(((text & 0xE0) == 0x40) | (text == '-') | (text - '\n' <= '\r' - '\n'));
+    return (fits & 0xFFFFFF) == 0xFFFFFF;
 }
 
 BLM_INLINE ints may_be_quic_handshake(const columns *data) {
@@ -150,127 +164,91 @@ BLM_INLINE ints may_be_teredo(const columns *data) {
     return (byte_at(data, 0) >> 4 == 6) & (byte_at(data, 4) <= BLM_TEREDO_LENGTH_TOP);
 }
 
-/* ---- The passes ---- */
+/* ---- One step, of LANES packets ---- */
 
-/* What one pass leaves for the next, of LANES packets. */
 struct step {
+    const void *const *packets;
     ints size, plain, is_ipv6, is_udp;
-    ints is_unread;                   /* its payload must be looked at */
+    ints ip, transport, payload, stated_end;
     words source, destination, ports; /* as loaded; of IPv6, the first two are its last 8 bytes */
     ints tcp_flags;
+    ints may_name;
 };
 
-struct work {
-    const uint8_t *packets[BLM_GROUP];
-    _Alignas(64) int32_t at[BLM_GROUP]; /* where the next pass loads */
-    int32_t sizes[BLM_GROUP];
-    struct step steps[STEPS];
-};
+/* Compilers would take the offsets out of their vector one by one, which is slower than memory. */
+BLM_INLINE void spill(int32_t offsets[LANES], ints lanes) {
+    store(offsets, lanes);
+    __asm__("" : "+m"(*(int32_t(*)[LANES])offsets));
+}
+
+BLM_INLINE ints is_plain_ipv4(const columns *header) {
+    return ((header->row[0] & 0xFFFFFF) == PLAIN_IPV4) & ((header->row[2] & FRAGMENT_BITS) == 0);
+}
+
+/* With `all_ipv4`, every lane is known to be that, with no tag, and the offsets are constants. */
+BLM_INLINE void read_ip(struct step *step, columns header, bool all_ipv4) {
+    const ints is_tagged = all_ipv4 ? all(0) : (header.row[0] & 0xFFFF) == VLAN_TAG;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++)
+        header.row[i] = (words)choose(is_tagged, (ints)header.row[i + 1], (ints)header.row[i]);
+    const ints six = all_ipv4 ? all(0) : (header.row[0] & 0xF0FFFF) == ANY_IPV6;
+    const ints protocol = choose(six, byte_at(&header, 8), byte_at(&header, 11));
+    const words lengths = swap_in_halves(header.row[1]);
+    step->is_ipv6 = six;
+    step->is_udp = protocol == BLM_UDP;
+    step->ip = BLM_ETHERNET_HEADER + (is_tagged & 4);
+    step->transport = step->ip + choose(six, all(BLM_IPV6_HEADER), all(BLM_IPV4_HEADER));
+    step->stated_end =
+        step->ip + choose(six, (ints)(lengths >> 16) + BLM_IPV6_HEADER, (ints)(lengths & 0xFFFF));
+    step->plain = step->is_udp | (protocol == BLM_TCP);
+    if (!all_ipv4)
+        step->plain &= (six | is_plain_ipv4(&header)) & (step->transport + PIECE <= step->size);
+}
+
+BLM_INLINE void read_transport(struct step *step, bool all_ipv4) {
+    int32_t offsets[LANES];
+    if (!all_ipv4) spill(offsets, least(step->transport, step->size - PIECE));
+    const int32_t *at = all_ipv4 ? NULL : offsets;
+    const int shift = all_ipv4 ? BLM_ETHERNET_HEADER + BLM_IPV4_HEADER : 0;
+    const columns ends = load_columns(step->packets, at, shift - 8);
+    const columns header = load_columns(step->packets, at, shift);
+    const ints is_udp = step->is_udp, tcp_size = byte_at(&header, BLM_TCP_OFFSET_AT) >> 4 << 2;
+    step->source = ends.row[0];
+    step->destination = ends.row[1];
+    step->ports = ends.row[2];
+    step->tcp_flags = byte_at(&header, BLM_TCP_FLAGS_AT) & ~is_udp;
+    step->payload = step->transport + choose(is_udp, all(BLM_UDP_HEADER), tcp_size);
+    step->plain &= (step->payload <= least(step->stated_end, step->size)) &
+                   (is_udp | (tcp_size >= BLM_TCP_HEADER)) & ~is_udp_tunnel(step->ports, is_udp);
+}
+
+BLM_INLINE void read_payload(struct step *step, bool for_names) {
+    const ints is_udp = step->is_udp, payload = step->payload, stated = step->stated_end;
+    const ints may_hold_more = payload + (is_udp & BLM_NAMELESS_DATAGRAM) < stated;
+    step->may_name =
+        (has_dns_port(step->ports) & (payload < stated)) | ((step->size < stated) & ~may_hold_more);
+    const ints is_wanted = step->plain & may_hold_more & (is_udp | -(int)for_names);
+    if (!bits_of((words)is_wanted)) return;
+    const ints is_read = is_wanted & (payload + PIECE <= least(stated, step->size));
+    int32_t offsets[LANES];
+    spill(offsets, payload & is_read);
+    const columns data = load_columns(step->packets, offsets, 0);
+    step->plain &= ~(is_read & is_udp & may_be_teredo(&data));
+    if (for_names)
+        step->may_name |= choose(is_read,
+                                 choose(is_udp, may_be_quic_handshake(&data),
+                                        may_lead_to_hello(&data) | may_start_request(&data)),
+                                 is_wanted);
+}
+
+/* ---- Results ---- */
 
 BLM_INLINE void add_bits(uint64_t *set, size_t first, ints mask) {
     *set |= bits_of((words)mask) << first;
 }
 
-BLM_INLINE void find_types(struct work *work, const struct blm_sift *sift) {
-    static const uint8_t blank[SHORTEST];
-    size_t i = 0;
-    for (; i < sift->count; i++) {
-        const uint32_t size = sift->sizes[i];
-        const uint8_t *packet = sift->packets[i];
-        work->sizes[i] = (int32_t)size;
-        if (__builtin_expect(size - SHORTEST > LONGEST, 0)) {
-            packet = blank;
-            work->sizes[i] = SHORTEST;
-        }
-        /* A bare acknowledgement ends just inside its second line, and is read only in its first.
-         */
-        __builtin_prefetch(packet + (size_t)(size > 72) * 64);
-        work->packets[i] = packet;
-        work->at[i] = ETHERTYPE_AT + 4 * (blm_load16(packet + ETHERTYPE_AT) == VLAN_TAG);
-    }
-    for (; i % LANES; i++) {
-        work->packets[i] = blank;
-        work->sizes[i] = SHORTEST;
-        work->at[i] = ETHERTYPE_AT;
-    }
-}
-
-BLM_INLINE void read_ip(struct blm_sifted *out, struct work *work, size_t first) {
-    struct step *step = &work->steps[first / LANES];
-    const columns header = load_columns(work->packets + first, work->at + first, 0);
-    const ints ip = load(work->at + first) + 2, size = load(work->sizes + first);
-    const ints six = (header.row[0] & 0xF0FFFF) == ANY_IPV6;
-    const ints four =
-        ((header.row[0] & 0xFFFFFF) == PLAIN_IPV4) & ((header.row[2] & FRAGMENT_BITS) == 0);
-    const ints protocol = choose(six, byte_at(&header, 8), byte_at(&header, 11));
-    const words lengths = swap_in_halves(header.row[1]);
-    const ints length =
-        choose(six, (ints)(lengths >> 16) + BLM_IPV6_HEADER, (ints)(lengths & 0xFFFF));
-    const ints transport = ip + choose(six, all(BLM_IPV6_HEADER), all(BLM_IPV4_HEADER));
-    step->size = size;
-    step->is_ipv6 = six;
-    step->is_udp = protocol == BLM_UDP;
-    step->plain =
-        (four | six) & (step->is_udp | (protocol == BLM_TCP)) & (transport + PIECE <= size);
-    store(out->transport + first, transport);
-    store(out->end + first, ip + length);
-    store(work->at + first, least(transport, size - PIECE));
-}
-
-/* Returns whether any payload must be looked at. */
-BLM_INLINE bool read_transport(struct blm_sifted *out, struct work *work, size_t first,
-                               bool for_names) {
-    struct step *step = &work->steps[first / LANES];
-    const columns ends = load_columns(work->packets + first, work->at + first, -8);
-    const columns header = load_columns(work->packets + first, work->at + first, 0);
-    const ints is_udp = step->is_udp, tcp_size = byte_at(&header, BLM_TCP_OFFSET_AT) >> 4 << 2;
-    const ints transport = load(out->transport + first), stated = load(out->end + first);
-    const ints payload = transport + choose(is_udp, all(BLM_UDP_HEADER), tcp_size);
-    const ints end = least(stated, step->size);
-    step->source = ends.row[0];
-    step->destination = ends.row[1];
-    step->ports = ends.row[2];
-    step->tcp_flags = byte_at(&header, BLM_TCP_FLAGS_AT) & ~is_udp;
-    step->plain &= (payload <= end) &
-                   choose(is_udp, ~has_tunnel_port(step->ports), tcp_size >= BLM_TCP_HEADER);
-    const ints may_hold_more = payload + (is_udp & BLM_NAMELESS_DATAGRAM) < stated;
-    const ints is_visible = payload + PIECE <= end;
-    step->is_unread = step->plain & may_hold_more & is_visible & (is_udp | -(int)for_names);
-    store(out->payload + first, payload);
-    store(work->at + first, payload & step->is_unread);
-    if (for_names) {
-        const ints is_cut = end < stated;
-        add_bits(&out->may_name, first,
-                 ((has_dns_port(step->ports) & (payload < stated)) | (may_hold_more & ~is_visible) |
-                  (is_cut & ~may_hold_more)));
-        add_bits(&out->segments, first, ~is_udp & (payload < end));
-        add_bits(&out->openers, first,
-                 (step->tcp_flags & (BLM_TCP_SYN | BLM_TCP_ACK)) == BLM_TCP_SYN);
-    }
-    return bits_of((words)step->is_unread);
-}
-
-BLM_INLINE void read_payload(struct blm_sifted *out, struct work *work, size_t first,
-                             bool for_names) {
-    struct step *step = &work->steps[first / LANES];
-    const columns data = load_columns(work->packets + first, work->at + first, 0);
-    step->plain &= ~(step->is_unread & step->is_udp & may_be_teredo(&data));
-    if (for_names)
-        add_bits(&out->may_name, first,
-                 step->is_unread &
-                     choose(step->is_udp, may_be_quic_handshake(&data), may_start_message(&data)));
-}
-
-/* ---- Results ---- */
-
 BLM_INLINE ints protocol_of(const struct step *step) {
     return choose(step->is_udp, all(BLM_UDP), all(BLM_TCP));
-}
-
-/* The other lanes all get one address, whose place in a filter stays in the cache. */
-BLM_INLINE ints ipv4_address(const struct step *step, words as_loaded) {
-    enum { ANY_ADDRESS = 0x01000001 };
-    return choose(step->plain & ~step->is_ipv6, (ints)big32(as_loaded), all(ANY_ADDRESS));
 }
 
 BLM_INLINE void write_tuples(struct blm_sifted *out, const struct step *step, size_t first,
@@ -297,45 +275,113 @@ _Static_assert(sizeof(bloomline_headers) == PIECE && offsetof(bloomline_headers,
                "write_headers knows the layout");
 
 BLM_INLINE void write_headers(struct blm_sifted *out, const struct step *step, size_t first) {
-    const ints transport = load(out->transport + first), payload = load(out->payload + first);
-    const ints ip = transport - choose(step->is_ipv6, all(BLM_IPV6_HEADER), all(BLM_IPV4_HEADER));
     const ints version = choose(step->is_ipv6, all(6), all(4));
     store_columns(out->headers + first,
-                  (columns){{(words)(ip | transport << 16),
-                             (words)(payload | version << 16 | protocol_of(step) << 24),
-                             (words)(least(load(out->end + first), step->size) - payload),
+                  (columns){{(words)(step->ip | step->transport << 16),
+                             (words)(step->payload | version << 16 | protocol_of(step) << 24),
+                             (words)(least(step->stated_end, step->size) - step->payload),
                              (words)step->tcp_flags}});
 }
 
-void SIFT_SYMBOL(struct blm_sifted *restrict out, const struct blm_sift *restrict sift) {
-    const size_t count = sift->count;
-    const bool for_names = sift->addresses;
-    struct work work;
-    out->plain = out->ipv6 = out->may_name = out->segments = out->openers = 0;
-    find_types(&work, sift);
-    for (size_t first = 0; first < count; first += LANES) read_ip(out, &work, first);
-    bool has_payloads = false;
-    for (size_t first = 0; first < count; first += LANES)
-        has_payloads |= read_transport(out, &work, first, for_names);
-    for (size_t first = 0; has_payloads && first < count; first += LANES)
-        read_payload(out, &work, first, for_names);
+BLM_INLINE void write_gates(struct blm_sifted *out, const struct step *step, size_t first,
+                            const struct blm_gates *gates) {
+    store(out->gates + first,
+          (ints)BLM_GATE_OF(*gates, step->source, step->destination, step->ports));
+    add_bits(&out->segments, first,
+             step->plain & ~step->is_udp & (step->payload < least(step->stated_end, step->size)));
+    add_bits(&out->openers, first,
+             step->plain & ((step->tcp_flags & (BLM_TCP_SYN | BLM_TCP_ACK)) == BLM_TCP_SYN));
+}
 
+BLM_INLINE void finish_step(struct blm_sifted *out, const struct blm_sift *sift, size_t first,
+                            struct step step, columns header, uint32_t *destinations,
+                            bool all_ipv4) {
+    read_ip(&step, header, all_ipv4);
+    read_transport(&step, all_ipv4);
+    read_payload(&step, sift->addresses);
+    store(out->transport + first, step.transport);
+    store(out->payload + first, step.payload);
+    store(out->end + first, step.stated_end);
+    add_bits(&out->plain, first, step.plain);
+    if (!all_ipv4) add_bits(&out->ipv6, first, step.plain & step.is_ipv6);
+    if (sift->addresses) {
+        add_bits(&out->may_name, first, step.plain & step.may_name);
+        store(sift->addresses + first, (ints)big32(step.source));
+        store(destinations + first, (ints)big32(step.destination));
+    }
+    if (sift->gates) write_gates(out, &step, first, sift->gates);
+    if (sift->tuples) write_tuples(out, &step, first, sift->bidirectional);
+    if (sift->headers) write_headers(out, &step, first);
+}
+
+/* ---- The group ---- */
+
+BLM_INLINE bool fills_its_lanes(const struct blm_sift *sift) {
+    if (sift->count % LANES) return false;
+    ints is_odd = {0};
+    for (size_t first = 0; first < sift->count; first += LANES)
+        is_odd |= (words)load(sift->sizes + first) - SHORTEST > LONGEST;
+    return !bits_of((words)is_odd);
+}
+
+/* Asks at once for the second lines, that the steps would wait for in turn. A bare acknowledgement
+ * ends just inside its second line, and is read only in its first. */
+BLM_INLINE void prefetch_step(const void *const *packets, const uint32_t *sizes) {
+    enum { LINE = 64, LONGEST_BARE = 72 };
+    const ints goes_on = load(sizes) > LONGEST_BARE;
+    if (!bits_of((words)goes_on)) return;
+    int32_t offsets[LANES];
+    spill(offsets, goes_on & LINE);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < LANES; i++)
+        __builtin_prefetch((const uint8_t *)packets[i] + offsets[i], 0, 2);
+}
+
+static void sift_lanes(struct blm_sifted *restrict out, const struct blm_sift *restrict sift,
+                       const void *const *packets, const uint32_t *sizes) {
+    const size_t count = sift->count;
+    for (size_t first = 0; first < count; first += LANES)
+        prefetch_step(packets + first, sizes + first);
+    columns headers[STEPS];
+    ints all_ipv4 = all(-1);
     for (size_t first = 0; first < count; first += LANES) {
-        const struct step *step = &work.steps[first / LANES];
-        add_bits(&out->plain, first, step->plain);
-        add_bits(&out->ipv6, first, step->plain & step->is_ipv6);
-        if (for_names) store(sift->addresses + first, ipv4_address(step, step->source));
-        if (sift->gates)
-            store(out->gates + first,
-                  (ints)BLM_GATE_OF(*sift->gates, step->source, step->destination, step->ports));
-        if (sift->tuples) write_tuples(out, step, first, sift->bidirectional);
-        if (sift->headers) write_headers(out, step, first);
+        headers[first / LANES] = load_columns(packets + first, NULL, ETHERTYPE_AT);
+        all_ipv4 &= is_plain_ipv4(&headers[first / LANES]);
     }
-    for (size_t first = 0; for_names && first < count; first += LANES) {
-        const struct step *step = &work.steps[first / LANES];
-        store(sift->addresses + count + first, ipv4_address(step, step->destination));
+    out->plain = out->ipv6 = out->may_name = out->segments = out->openers = 0;
+    /* The spare lanes of the last sources would overwrite the first destinations. */
+    uint32_t spare[BLM_GROUP];
+    uint32_t *destinations =
+        sift->addresses && count % LANES == 0 ? sift->addresses + count : spare;
+    const bool is_mixed = bits_of((words)~all_ipv4);
+    for (size_t first = 0; first < count; first += LANES) {
+        const struct step step = {.packets = packets + first, .size = load(sizes + first)};
+        if (is_mixed)
+            finish_step(out, sift, first, step, headers[first / LANES], destinations, false);
+        else
+            finish_step(out, sift, first, step, headers[first / LANES], destinations, true);
     }
-    out->may_name &= out->plain;
-    out->segments &= out->plain;
-    out->openers &= out->plain;
+    if (sift->addresses && destinations == spare)
+        memcpy(sift->addresses + count, spare, count * sizeof *spare);
+}
+
+/* Every lane needs a packet that is safe to load from, and a blank one is not plain. */
+__attribute__((noinline)) static void sift_with_blanks(struct blm_sifted *out,
+                                                       const struct blm_sift *sift) {
+    static const uint8_t blank[SHORTEST];
+    const void *packets[BLM_GROUP];
+    uint32_t sizes[BLM_GROUP];
+    for (size_t i = 0; i < sift->count || i % LANES; i++) {
+        const bool is_safe = i < sift->count && sift->sizes[i] - SHORTEST <= LONGEST;
+        packets[i] = is_safe ? sift->packets[i] : blank;
+        sizes[i] = is_safe ? sift->sizes[i] : SHORTEST;
+    }
+    sift_lanes(out, sift, packets, sizes);
+}
+
+void SIFT_SYMBOL(struct blm_sifted *out, const struct blm_sift *sift) {
+    if (fills_its_lanes(sift))
+        sift_lanes(out, sift, sift->packets, sift->sizes);
+    else
+        sift_with_blanks(out, sift);
 }

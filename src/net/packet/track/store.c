@@ -13,12 +13,18 @@ enum { LONGEST_HELLO = 1 << 17 };
 
 static void enter_gate(struct blm_store *store, struct blm_held *held, uint32_t gate) {
     held->gate = gate;
-    if (gate != BLM_NO_GATE && store->gates.counts[gate] != UINT8_MAX) store->gates.counts[gate]++;
+    if (gate == BLM_NO_GATE || store->gates.counts[gate] == UINT8_MAX ||
+        store->gates.counts[gate]++)
+        return;
+    blm_set_bit_if(store->gates.open, gate, true);
+    store->changes++;
 }
 
 static void leave_gate(struct blm_store *store, const struct blm_held *held) {
-    if (held->gate != BLM_NO_GATE && store->gates.counts[held->gate] != UINT8_MAX)
-        store->gates.counts[held->gate]--;
+    const uint32_t gate = held->gate;
+    if (gate != BLM_NO_GATE && store->gates.counts[gate] != UINT8_MAX &&
+        !--store->gates.counts[gate])
+        blm_clear_bit(store->gates.open, gate);
 }
 
 static bool has_ended(const struct blm_store *store, const struct blm_held *held) {
@@ -42,6 +48,7 @@ static bool forget_message(void *context, void *value) {
     blm_lose_stretch(&store->losses, &message->key,
                      message->held.gate == BLM_NO_GATE ? 0 : message->stream.window.start,
                      blm_min(rest, LONGEST_HELLO) + BLM_WINDOW);
+    store->changes++;
     return true;
 }
 
@@ -83,10 +90,12 @@ bloomline_status blm_store_init(struct blm_store *store, size_t messages, size_t
     store->message_room = messages;
     store->pool.count =
         (uint32_t)blm_min(messages * PAGES_A_MESSAGE, MOST_PAGES) + 2 * BLM_WINDOW_PAGES;
-    store->bytes = ((size_t)1 << bits) + store->pool.count * sizeof(struct blm_page);
-    store->gates.counts = blm_pages_allocate(store->bytes, false);
-    if (!store->gates.counts) return BLOOMLINE_ERROR_MEMORY;
-    store->pool.pages = (struct blm_page *)(store->gates.counts + ((size_t)1 << bits));
+    const size_t gates = (size_t)1 << bits;
+    store->bytes = gates / 8 + gates + store->pool.count * sizeof(struct blm_page);
+    store->gates.open = blm_pages_allocate(store->bytes, false);
+    if (!store->gates.open) return BLOOMLINE_ERROR_MEMORY;
+    store->gates.counts = (uint8_t *)store->gates.open + gates / 8;
+    store->pool.pages = (struct blm_page *)(store->gates.counts + gates);
     bloomline_status status =
         make_table(&store->messages, store, messages, sizeof(struct blm_message), forget_message);
     if (!status)
@@ -99,7 +108,7 @@ void blm_store_destroy(struct blm_store *store) {
     blm_losses_destroy(&store->losses);
     bloomline_flow_table_free(store->messages);
     bloomline_flow_table_free(store->connections);
-    blm_pages_free(store->gates.counts, store->bytes);
+    blm_pages_free(store->gates.open, store->bytes);
 }
 
 /* ---- Entries ---- */

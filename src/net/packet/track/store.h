@@ -8,6 +8,7 @@
 
 #include "net/packet/names/quic.h"
 #include "net/packet/track/losses.h"
+#include "support/bitmap.h"
 
 /* What the entries of both tables begin with. */
 struct blm_held {
@@ -38,6 +39,7 @@ struct blm_message {
 };
 
 struct blm_gates {
+    uint64_t *open;  /* a bit for each count that is not 0, to stay in the cache */
     uint8_t *counts; /* each sticks at its greatest value */
     uint32_t factors[3];
     uint32_t shift;
@@ -59,6 +61,7 @@ struct blm_store {
     size_t message_room, bytes;
     uint64_t now, idle_time;
     uint64_t lost_for_pages;
+    uint64_t changes; /* rises when a gate opens or a stretch is lost */
 };
 
 /* It starts zeroed, and must stay in place. Destroy it after a failure too. */
@@ -82,6 +85,10 @@ void blm_finish_message(struct blm_store *store, struct blm_message *message);
 void blm_expect_message(struct blm_store *store, const struct blm_flow_key *key, uint32_t gate,
                         uint32_t sequence);
 void blm_drop_connection(struct blm_store *store, struct blm_held *connection);
+
+BLM_INLINE bool blm_gate_is_open(const struct blm_store *store, uint32_t gate) {
+    return blm_bit(store->gates.open, gate);
+}
 
 /* The layer has ports. */
 BLM_INLINE uint32_t blm_gate_of_layer(const struct blm_store *store,

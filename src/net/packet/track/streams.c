@@ -8,7 +8,7 @@ struct segment {
     uint32_t sequence; /* of its data */
     struct blm_slice data;
     bool opens, is_cut, on_dns_port;
-    unsigned findings; /* by itself */
+    const struct blm_reading *alone;
 };
 
 static uint32_t sequence_of(const struct blm_layer *layer) {
@@ -21,6 +21,8 @@ static struct blm_message *begin(struct blm_store *store, const struct segment *
     blm_stream_start(&message->stream, sequence);
     blm_reader_start_tcp(&message->stream.reader, segment->on_dns_port);
     message->held.first = sequence;
+    if (sequence == segment->sequence && segment->alone->used)
+        blm_stream_resume_http(&message->stream, segment->alone->used, segment->alone->http);
     return message;
 }
 
@@ -30,10 +32,10 @@ static bool outdates(const struct segment *segment, const struct blm_message *me
     const uint32_t first = message->held.first;
     const uint32_t at = segment->sequence - first, read = stream->window.start - first;
     if (segment->opens) return at != 0 || stream->progress == BLM_FOLLOWING;
-    if (!(segment->findings & BLM_GOES_ON)) return false;
+    if (!(segment->alone->findings & BLM_GOES_ON)) return false;
     if (at >= read && at - read >= BLM_WINDOW)
-        return first - segment->sequence > BLM_WINDOW || segment->findings & BLM_SURELY;
-    return segment->findings & BLM_SURELY && stream->reader.protocol != BLM_TLS &&
+        return first - segment->sequence > BLM_WINDOW || segment->alone->findings & BLM_SURELY;
+    return segment->alone->findings & BLM_SURELY && stream->reader.protocol != BLM_TLS &&
            at > read + stream->window.ready;
 }
 
@@ -70,16 +72,16 @@ static unsigned add_between_messages(struct blm_store *store, const struct segme
     const uint32_t end = segment->sequence + (uint32_t)segment->data.size;
     if (segment->opens && !segment->data.size) {
         blm_expect_message(store, &segment->key, segment->gate, end);
-        return segment->findings;
+        return segment->alone->findings;
     }
-    struct blm_held *connection = store->gates.counts[segment->gate]
+    struct blm_held *connection = blm_gate_is_open(store, segment->gate)
                                       ? blm_find_flow(store->connections, &segment->key)
                                       : NULL;
     const uint32_t expected = connection ? connection->first : 0;
     const bool is_early = connection && segment->sequence - expected - 1 < BLM_WINDOW &&
-                          !(segment->findings & BLM_SURELY);
+                          !(segment->alone->findings & BLM_SURELY);
     enum blm_progress progress;
-    if (is_early || segment->findings & BLM_GOES_ON) {
+    if (is_early || segment->alone->findings & BLM_GOES_ON) {
         if (connection) blm_drop_connection(store, connection);
         struct blm_message *message =
             begin(store, segment, is_early ? expected : segment->sequence);
@@ -89,18 +91,18 @@ static unsigned add_between_messages(struct blm_store *store, const struct segme
         return feed_segment(store, message, segment, sink, &progress);
     }
     const bool is_resent = connection && expected - end < BLM_WINDOW && !segment->opens;
-    if (is_resent) return segment->findings;
-    if (segment->findings & BLM_AT_BOUNDARY)
+    if (is_resent) return segment->alone->findings;
+    if (segment->alone->findings & BLM_AT_BOUNDARY)
         blm_expect_message(store, &segment->key, segment->gate, end);
     else if (connection)
         blm_drop_connection(store, connection);
-    return segment->findings;
+    return segment->alone->findings;
 }
 
 static unsigned add_segment(struct blm_store *store, const struct segment *segment,
                             const struct blm_field_sink *sink) {
     struct blm_message *message =
-        store->gates.counts[segment->gate] ? blm_find_message(store, &segment->key) : NULL;
+        blm_gate_is_open(store, segment->gate) ? blm_find_message(store, &segment->key) : NULL;
     bool is_unread = false;
     if (!message) {
         is_unread = blm_stretch_is_lost(&store->losses, &segment->key, segment->sequence,
@@ -110,11 +112,11 @@ static unsigned add_segment(struct blm_store *store, const struct segment *segme
                     segment->sequence - message->stream.window.start < BLM_WINDOW;
         blm_drop_message(store, message);
     } else {
-        if (segment->opens && !segment->data.size) return segment->findings;
+        if (segment->opens && !segment->data.size) return segment->alone->findings;
         enum blm_progress progress;
         const unsigned findings = feed_segment(store, message, segment, sink, &progress);
         /* A stream that lost its way must not hide the start of a new message. */
-        if (progress != BLM_FOREIGN || !(segment->findings & BLM_SURELY)) return findings;
+        if (progress != BLM_FOREIGN || !(segment->alone->findings & BLM_SURELY)) return findings;
     }
     return add_between_messages(store, segment, is_unread, sink) | (is_unread ? BLM_UNREAD : 0);
 }
@@ -213,13 +215,14 @@ static unsigned add_datagram(struct blm_store *store, const struct blm_packet *p
 }
 
 unsigned blm_streams_add(struct blm_store *store, const struct blm_packet *packet,
-                         unsigned findings, uint64_t time, struct blm_field_sink sink) {
+                         const struct blm_reading *alone, uint64_t time,
+                         struct blm_field_sink *sink) {
     const struct blm_layer *layer = blm_innermost(packet);
-    sink.depth = packet->depth - 1;
+    sink->depth = packet->depth - 1;
     blm_store_prepare(store, time);
-    if (layer->fragment == BLM_LATER_FRAGMENT) return add_fragment(store, packet, &sink);
+    if (layer->fragment == BLM_LATER_FRAGMENT) return add_fragment(store, packet, sink);
     if (!packet->payload.data) return 0;
-    if (layer->protocol != BLM_TCP) return add_datagram(store, packet, &sink);
+    if (layer->protocol != BLM_TCP) return add_datagram(store, packet, sink);
     const struct segment segment = {
         .key = blm_tuple_key(layer, false),
         .gate = blm_gate_of_layer(store, layer),
@@ -228,9 +231,9 @@ unsigned blm_streams_add(struct blm_store *store, const struct blm_packet *packe
         .opens = blm_opens_connection(layer->tcp_flags),
         .is_cut = packet->missing && !blm_segment_goes_on(packet),
         .on_dns_port = blm_has_dns_port(layer->transport),
-        .findings = findings,
+        .alone = alone,
     };
-    findings = add_segment(store, &segment, &sink);
+    const unsigned findings = add_segment(store, &segment, sink);
     return findings & BLM_UNFINISHED && blm_segment_goes_on(packet)
                ? findings | await_fragments(store, packet, &segment)
                : findings;
