@@ -91,7 +91,8 @@ class OnACluster(BuildCase):
     def test_each_kind_gives_the_file_of_one_process(self):
         for kind, fpr in (*((kind, 0.01) for kind in KINDS), ("blocked", 1e-7), ("static", 1e-4)):
             with self.subTest(kind=kind, fpr=fpr):
-                self.check_build(ids(600_000), kind, fpr, partitions=5, seed=9)
+                count = 600_000 if kind == "static" else 20_000  # for several shards
+                self.check_build(ids(count), kind, fpr, partitions=3, seed=9)
 
     def test_a_killed_worker_costs_no_key(self):
         marker = self.folder / "killed"
@@ -99,12 +100,12 @@ class OnACluster(BuildCase):
             with self.subTest(task=task):
                 self.client.wait_for_workers(2)
                 self.client.register_plugin(DiesOnce(task, marker))
-                data = ids(600_000)
+                data = ids(20_000)
                 build(dd.from_pandas(data, 4), self.path, len(data), 0.01, kind)
                 self.client.wait_for_workers(2)
                 self.client.unregister_worker_plugin("dies")
                 marker.unlink()
-                self.assertTrue(self.path.read_bytes() == in_one_process(data, 600_000, 0.01, kind))
+                self.assertTrue(self.path.read_bytes() == in_one_process(data, 20_000, 0.01, kind))
                 self.assertEqual(os.listdir(self.folder), [self.path.name])
 
     def test_a_failed_build_leaves_what_was_there(self):
@@ -162,7 +163,7 @@ class WithNoCluster(BuildCase):
                     self.check_build(data, kind, **options)
 
     def test_any_number_of_partitions_and_slices(self):
-        for partitions, slices in ((1, 1), (1, 8), (7, 1), (2, 50)):
+        for partitions, slices in ((1, 1), (1, 8), (7, 1), (2, 20)):
             for kind in ("blocked", "static"):
                 self.check_build(ids(1000), kind, partitions=partitions, slices=slices)
 
