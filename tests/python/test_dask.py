@@ -77,7 +77,9 @@ class BuildCase(Case):
 class OnACluster(BuildCase):
     @classmethod
     def setUpClass(cls):
-        cls.enterClassContext(dask.config.set({"distributed.worker.profile.enabled": False}))
+        # On a busy machine the cluster would give up on a killed worker while it restarts.
+        patience = {"deploy.lost-worker-timeout": "10 minutes", "comm.timeouts.tcp": "10 minutes"}
+        cls.enterClassContext(dask.config.set({f"distributed.{k}": v for k, v in patience.items()}))
         cluster = LocalCluster(
             n_workers=2,
             threads_per_worker=1,
