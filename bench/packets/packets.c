@@ -1,114 +1,54 @@
-/* The burst API on several kinds of traffic, beside a loop that only reads each packet's header. */
-#include <glob.h>
+/* The burst API on several kinds of traffic, beside DPDK's tables, an earlier commit, and a loop
+ * that only reads each packet's header. */
 #include <pthread.h>
-#include <sys/mman.h>
 
-#include "bare.h"
-#include "mix.h"
+#include "packets/bare.h"
+#include "packets/dpdk_tables.h"
 #include "support/bitmap.h"
 
-enum { MOST_THREADS = 2, LONGEST_BURST = 256, BUFFER_SIZE = 2048, HUGE_PAGE = 2 << 20 };
+enum { MOST_THREADS = 2, MOST_CONTENDERS = 8 };
 
-enum traffic { MIXED, BARE, CAPTURES, QUIC_INITIALS, UNFINISHED_TLS, UNFINISHED_QUIC };
-
-struct parameters {
-    enum traffic traffic;
-    uint32_t listed;  /* IPv4 addresses */
-    size_t packets;   /* distinct ones, for each thread */
-    size_t slot_size; /* of the buffer that each lies in */
-    size_t passes;    /* over them, in a turn */
-    size_t burst;
-    unsigned threads;
+/* The calls of this build, or of an earlier one. */
+struct library {
+    __typeof__(bloomline_blocklist_load) *load;
+    __typeof__(bloomline_blocklist_free) *free_list;
+    __typeof__(bloomline_tracker_create) *create_tracker;
+    __typeof__(bloomline_tracker_free) *free_tracker;
+    __typeof__(bloomline_match_burst) *match;
+    __typeof__(bloomline_burst_flows) *flows;
 };
 
-/* ---- Receive rings ---- */
+static const struct library ours = {bloomline_blocklist_load, bloomline_blocklist_free,
+                                    bloomline_tracker_create, bloomline_tracker_free,
+                                    bloomline_match_burst,    bloomline_burst_flows};
 
-/* One thread's packets. */
-struct ring {
-    uint8_t *slots;
-    const void **packets;
-    uint32_t *sizes;
-    size_t count;
-    uint64_t matches; /* in one pass */
-};
-
-static void add_packet(struct ring *ring, const struct parameters *parameters,
-                       struct bytes packet) {
-    BENCH_REQUIRE(packet.size <= parameters->slot_size);
-    ring->sizes[ring->count] = (uint32_t)packet.size;
-    ring->packets[ring->count] =
-        memcpy(ring->slots + ring->count * parameters->slot_size, packet.data, packet.size);
-    ring->count++;
+static struct library find_earlier(void) {
+    static const char name[] = "libbloomline-net.so";
+    struct library earlier;
+    bench_find_earlier(&earlier.load, name, "bloomline_blocklist_load");
+    bench_find_earlier(&earlier.free_list, name, "bloomline_blocklist_free");
+    bench_find_earlier(&earlier.create_tracker, name, "bloomline_tracker_create");
+    bench_find_earlier(&earlier.free_tracker, name, "bloomline_tracker_free");
+    bench_find_earlier(&earlier.match, name, "bloomline_match_burst");
+    bench_find_earlier(&earlier.flows, name, "bloomline_burst_flows");
+    return earlier;
 }
 
-/* Takes the packets of a little-endian pcap file of Ethernet, and passes over any other file. */
-static void add_capture(struct ring *ring, const struct parameters *parameters, const char *path) {
-    FILE *file = fopen(path, "rb");
-    BENCH_REQUIRE(file);
-    uint32_t header[6], record[4];
-    uint8_t packet[BUFFER_SIZE];
-    const bool usable = fread(header, sizeof header, 1, file) && header[0] >> 16 == 0xA1B2 &&
-                        header[5] == BLOOMLINE_LINK_ETHERNET;
-    while (usable && ring->count < parameters->packets && fread(record, sizeof record, 1, file)) {
-        const size_t size = blm_min(record[2], sizeof packet);
-        BENCH_REQUIRE(fread(packet, 1, size, file) == size &&
-                      !fseek(file, (long)(record[2] - size), SEEK_CUR));
-        add_packet(ring, parameters, (struct bytes){packet, size});
-    }
-    fclose(file);
-}
+/* ---- Workers ---- */
 
-/* The ring stays empty if there are none. */
-static void add_captures(struct ring *ring, const struct parameters *parameters) {
-    glob_t found;
-    if (glob(BENCH_TEST_DATA "/{captures,traffic}/*.pcap", GLOB_BRACE, NULL, &found)) return;
-    do {
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            add_capture(ring, parameters, found.gl_pathv[i]);
-    } while (ring->count && ring->count < parameters->packets);
-    globfree(&found);
-}
-
-static struct bytes make_packet(const struct parameters *parameters, uint64_t index,
-                                bool *matches) {
-    if (parameters->traffic == MIXED) return mix_packet(index, parameters->listed, matches);
-    if (parameters->traffic == UNFINISHED_TLS) return mix_unfinished_hello(index);
-    if (parameters->traffic != BARE)
-        return mix_quic_initial(index, parameters->traffic == QUIC_INITIALS);
-    const struct bytes packet = filler(PACKET_SIZE);
-    write_packet((uint8_t *)packet.data, index, parameters->listed);
-    *matches = should_match(index);
-    return packet;
-}
-
-/* On huge pages, as a driver's buffers are. */
-static struct ring make_ring(const struct parameters *parameters, uint64_t first) {
-    const size_t count = parameters->packets;
-    const size_t size = (count * parameters->slot_size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    struct ring ring = {aligned_alloc(HUGE_PAGE, size), bench_alloc(count * sizeof(void *)),
-                        bench_alloc(count * sizeof(uint32_t)), 0, 0};
-    BENCH_REQUIRE(ring.slots);
-    madvise(ring.slots, size, MADV_HUGEPAGE);
-    if (parameters->traffic == CAPTURES) {
-        add_captures(&ring, parameters);
-        return ring;
-    }
-    for (; ring.count < count; build_forget()) {
-        bool matches = false;
-        add_packet(&ring, parameters, make_packet(parameters, first + ring.count, &matches));
-        ring.matches += matches;
-    }
-    return ring;
-}
-
-/* ---- Contenders ---- */
+enum work { MATCHING, TRACKING, ONE_CALL, NO_ANSWERS, NO_SCREEN, SMALL_PAGES, TUPLES, READING };
 
 struct worker {
-    const struct parameters *parameters;
+    const struct workload *workload;
     const struct ring *ring;
-    const bloomline_blocklist *list; /* NULL to read the headers and no more */
+    const struct library *library;
+    enum work work;
+    bloomline_blocklist *list;
     bloomline_match_options options;
-    uint64_t result;
+    uint64_t expected; /* of a pass */
+    uint8_t tuples[LONGEST_BURST * BLOOMLINE_FLOW_IPV6_SIZE];
+    int32_t offsets[LONGEST_BURST + 1];
+    bloomline_headers headers[LONGEST_BURST];
 };
 
 static uint64_t read_headers(const struct ring *ring) {
@@ -118,25 +58,32 @@ static uint64_t read_headers(const struct ring *ring) {
     return sum;
 }
 
-static uint64_t match_packets(const struct worker *worker) {
-    uint64_t matches = 0;
+/* Returns the number of matches, or a sum over the last tuple of each burst. */
+static uint64_t run_pass(struct worker *worker) {
+    if (worker->work == READING) return read_headers(worker->ring);
+    uint64_t result = 0;
     bloomline_burst burst = BLOOMLINE_BURST_INIT;
-    burst.count = worker->parameters->burst;
+    burst.count = worker->workload->burst;
     for (size_t first = 0; first < worker->ring->count; first += burst.count) {
         uint64_t bitmap[BLOOMLINE_BITMAP_WORDS(LONGEST_BURST)];
         burst.packets = worker->ring->packets + first;
         burst.sizes = worker->ring->sizes + first;
-        bloomline_match_burst(worker->list, &burst, bitmap, &worker->options);
-        matches += blm_bitmap_count(bitmap, burst.count);
+        if (worker->work == TUPLES) {
+            worker->library->flows(&burst, BLOOMLINE_FLOW_BIDIRECTIONAL, worker->tuples,
+                                   worker->offsets);
+            result += blm_load32(worker->tuples + worker->offsets[burst.count - 1]);
+        } else {
+            worker->library->match(worker->list, &burst, bitmap, &worker->options);
+            result += blm_bitmap_count(bitmap, burst.count);
+        }
     }
-    return matches;
+    return result;
 }
 
 static void *drain(void *argument) {
     struct worker *worker = argument;
-    for (size_t pass = 0; pass < worker->parameters->passes; pass++) {
-        worker->result = worker->list ? match_packets(worker) : read_headers(worker->ring);
-        BENCH_REQUIRE(!worker->list || worker->result == worker->ring->matches);
+    for (size_t pass = 0; pass < worker->workload->passes; pass++) {
+        BENCH_REQUIRE(run_pass(worker) == worker->expected);
         __asm__ volatile("" ::: "memory"); /* so that no pass is optimised away */
     }
     return NULL;
@@ -144,123 +91,184 @@ static void *drain(void *argument) {
 
 static size_t turn(void *state) {
     struct worker *workers = state;
-    const struct parameters *parameters = workers->parameters;
-    const unsigned count = parameters->threads;
+    const struct workload *workload = workers->workload;
+    const unsigned count = workload->threads;
     pthread_t threads[MOST_THREADS];
     for (unsigned i = 1; i < count; i++)
         BENCH_REQUIRE(!pthread_create(&threads[i], NULL, drain, &workers[i]));
     drain(workers);
     for (unsigned i = 1; i < count; i++) pthread_join(threads[i], NULL);
-    return parameters->packets * parameters->passes * count;
+    return workload->packets * workload->passes * count;
 }
 
-static const struct contender {
-    const char *name;
-    unsigned traffic; /* a bit for each kind that it runs on */
-    bool tracked;
-    uint64_t fields;
-    bloomline_screening screening;
-} contenders[] = {
-    {"bloomline", ~(1U << UNFINISHED_TLS | 1U << UNFINISHED_QUIC), false, 0, BLOOMLINE_SCREEN_AUTO},
-    {"bloomline with a tracker", ~(1U << BARE | 1U << QUIC_INITIALS), true, 0,
-     BLOOMLINE_SCREEN_AUTO},
-    {"without DNS answers", 1U << MIXED, false, BLOOMLINE_FIELD_ANSWER - 1, BLOOMLINE_SCREEN_AUTO},
-    {"Bloom stage off", 1U << MIXED | 1U << BARE, false, 0, BLOOMLINE_SCREEN_NEVER},
+/* ---- Contests ---- */
+
+struct contest {
+    bench_group *group;
+    const struct workload *workload;
+    const char *list_path;
+    struct ring rings[MOST_THREADS];
+    size_t count;
+    struct worker workers[MOST_CONTENDERS][MOST_THREADS];
 };
 
-enum { CONTENDERS = sizeof contenders / sizeof *contenders };
-
-/* ---- Groups ---- */
-
-static const char *write_mixed_list(uint32_t listed) {
-    size_t size;
-    char *entries = mix_list(listed, &size);
-    return save_list(entries, size);
+/* NULL if the captures are missing. */
+static struct contest *start_contest(bench_group *group, const struct workload *workload) {
+    struct contest *contest = bench_alloc(sizeof *contest);
+    contest->group = group;
+    contest->workload = workload;
+    for (unsigned i = 0; i < workload->threads; i++)
+        contest->rings[i] = make_ring(workload, i * workload->packets);
+    if (contest->rings->count) {
+        contest->list_path = write_list_for(workload);
+        return contest;
+    }
+    bench_skip(group, "real captures", "there are none in BLOOMLINE_TEST_DATA");
+    free_ring(contest->rings);
+    free(contest);
+    return NULL;
 }
 
-static bloomline_blocklist *add_contender(bench_group *group, const struct contender *contender,
-                                          struct worker *workers, const char *path) {
+/* Where the answer is not known, all must agree with the first; tests hold that one to tshark. */
+static uint64_t expected_of(const struct contest *contest, struct worker *worker) {
+    if (worker->work < TUPLES && contest->workload->traffic < CAPTURES)
+        return worker->ring->matches;
+    const bool is_own = !contest->count || worker->work == READING;
+    return is_own ? run_pass(worker) : contest->workers[0][0].expected;
+}
+
+static void enter(struct contest *contest, const char *name, const struct library *library,
+                  enum work work) {
+    struct worker *workers = contest->workers[contest->count];
     bloomline_blocklist_options options = BLOOMLINE_BLOCKLIST_OPTIONS_INIT;
-    options.screening = contender->screening;
-    bloomline_blocklist *list;
-    BENCH_REQUIRE(!bloomline_blocklist_load(&list, path, &options));
-    for (struct worker *worker = workers; worker < workers + workers->parameters->threads;
-         worker++) {
-        worker->list = list;
-        worker->options.fields = contender->fields;
-        BENCH_REQUIRE(!contender->tracked ||
-                      !bloomline_tracker_create(&worker->options.tracker, NULL));
+    options.screening = work == NO_SCREEN ? BLOOMLINE_SCREEN_NEVER : BLOOMLINE_SCREEN_AUTO;
+    options.flags = work == SMALL_PAGES ? BLOOMLINE_NO_HUGE_PAGES : 0;
+    bloomline_blocklist *list = NULL;
+    BENCH_REQUIRE(work >= TUPLES || !library->load(&list, contest->list_path, &options));
+    for (unsigned i = 0; i < contest->workload->threads; i++) {
+        struct worker *worker = &workers[i];
+        *worker = (struct worker){contest->workload,
+                                  &contest->rings[i],
+                                  library,
+                                  work,
+                                  list,
+                                  .options = BLOOMLINE_MATCH_OPTIONS_INIT};
+        /* An earlier commit would spend time on checking the members that it lacks. */
+        if (library != &ours)
+            worker->options.struct_size = offsetof(bloomline_match_options, tuples);
+        BENCH_REQUIRE(work != TRACKING || !library->create_tracker(&worker->options.tracker, NULL));
+        if (work == NO_ANSWERS) worker->options.fields = BLOOMLINE_FIELD_ANSWER - 1;
+        if (work == ONE_CALL) {
+            worker->options.tuples = worker->tuples;
+            worker->options.tuple_offsets = worker->offsets;
+            worker->options.headers = worker->headers;
+            worker->options.flow_flags = BLOOMLINE_FLOW_BIDIRECTIONAL;
+        }
+        worker->expected = expected_of(contest, worker);
     }
-    bench_contender(group, contender->name, turn, NULL, workers);
-    return list;
+    contest->count++;
+    bench_contender(contest->group, name, turn, NULL, workers);
+    bench_figure(contest->group, "bits_per_packet",
+                 8 * (double)contest->rings->bytes / (double)contest->rings->count);
 }
 
-static void measure(bench_group *group, const struct parameters *parameters, struct ring *rings) {
-    const char *path =
-        (parameters->traffic == BARE ? write_list : write_mixed_list)(parameters->listed);
-    struct worker workers[CONTENDERS + 1][MOST_THREADS];
-    bloomline_blocklist *lists[CONTENDERS] = {0};
-    for (size_t c = 0; c <= CONTENDERS; c++) {
+static void finish_contest(struct contest *contest) {
+    bench_measure(contest->group);
+    for (size_t c = 0; c < contest->count; c++) {
+        const struct worker *workers = contest->workers[c];
+        workers->library->free_list(workers->list);
         for (unsigned i = 0; i < MOST_THREADS; i++)
-            workers[c][i] =
-                (struct worker){parameters, &rings[i], NULL, BLOOMLINE_MATCH_OPTIONS_INIT, 0};
-        if (c < CONTENDERS && contenders[c].traffic >> parameters->traffic & 1)
-            lists[c] = add_contender(group, &contenders[c], workers[c], path);
+            workers->library->free_tracker(workers[i].options.tracker);
     }
-    bench_contender(group, "only reading headers", turn, NULL, workers[CONTENDERS]);
-    /* A real address may be on the made-up list. The tests check these answers against tshark. */
-    if (parameters->traffic == CAPTURES) rings->matches = match_packets(workers[0]);
-    bench_measure(group);
-    for (size_t c = 0; c < CONTENDERS; c++) {
-        bloomline_blocklist_free(lists[c]);
-        for (unsigned i = 0; i < MOST_THREADS; i++)
-            bloomline_tracker_free(workers[c][i].options.tracker);
-    }
+    for (unsigned i = 0; i < MOST_THREADS; i++) free_ring(&contest->rings[i]);
+    free(contest);
     bench_remove_files();
 }
 
-static void bursts(bench_group *group, const void *untyped) {
-    const struct parameters *parameters = untyped;
-    struct ring rings[MOST_THREADS] = {{0}};
-    for (unsigned i = 0; i < parameters->threads; i++)
-        rings[i] = make_ring(parameters, i * parameters->packets);
-    if (rings->count)
-        measure(group, parameters, rings);
-    else
-        bench_skip(group, "real captures", "there are none in BLOOMLINE_TEST_DATA");
-    for (unsigned i = 0; i < MOST_THREADS; i++) {
-        free(rings[i].slots);
-        free(rings[i].packets);
-        free(rings[i].sizes);
+static void bursts(bench_group *group, const void *parameters) {
+    const struct workload *workload = parameters;
+    const enum traffic traffic = workload->traffic;
+    struct contest *contest = start_contest(group, workload);
+    if (!contest) return;
+    if (traffic != UNFINISHED_TLS && traffic != UNFINISHED_QUIC)
+        enter(contest, "bloomline", &ours, MATCHING);
+    if (traffic != BARE && traffic != QUIC_INITIALS)
+        enter(contest, "bloomline with a tracker", &ours, TRACKING);
+    if (traffic == MIXED) enter(contest, "without DNS answers", &ours, NO_ANSWERS);
+    if (traffic == MIXED || traffic == BARE) {
+        enter(contest, "with tuples and headers", &ours, ONE_CALL);
+        enter(contest, "Bloom stage off", &ours, NO_SCREEN);
     }
+    enter(contest, "only reading headers", &ours, READING);
+    if (traffic == BARE && workload->threads == 1) {
+        enter(contest, "on small pages, as DPDK is here", &ours, SMALL_PAGES);
+        add_dpdk_tables(group, workload, contest->rings);
+    }
+    finish_contest(contest);
+    free_dpdk_tables();
 }
 
-static void add_group(struct parameters parameters) {
-    static const char *const kinds[] = {"mixed",         "bare IPv4",      "real captures",
-                                        "QUIC Initials", "unfinished TLS", "unfinished QUIC"};
+struct rematch {
+    struct workload workload;
+    enum work work;
+};
+
+static void against_earlier(bench_group *group, const void *parameters) {
+    const struct rematch *rematch = parameters;
+    const struct library earlier = find_earlier();
+    struct contest *contest = start_contest(group, &rematch->workload);
+    if (!contest) return;
+    enter(contest, "bloomline", &ours, rematch->work);
+    enter(contest, "earlier", &earlier, rematch->work);
+    finish_contest(contest);
+}
+
+/* ---- Groups ---- */
+
+static void add_group(struct workload workload) {
     char name[96];
     snprintf(name, sizeof name, "packets/%s/list=%u/burst=%zu/threads=%u",
-             kinds[parameters.traffic], parameters.listed, parameters.burst, parameters.threads);
-    bench_register(name, bursts, &parameters, sizeof parameters);
+             traffic_name(workload.traffic), workload.listed, workload.burst, workload.threads);
+    bench_register(name, bursts, &workload, sizeof workload);
+}
+
+static void add_rematch(struct workload workload, enum work work) {
+    const struct rematch rematch = {workload, work};
+    char name[96];
+    snprintf(name, sizeof name, "earlier/packets/%s/%s", traffic_name(workload.traffic),
+             work == TUPLES     ? "tuples"
+             : work == TRACKING ? "tracked"
+                                : "plain");
+    if (bench_has_earlier()) bench_register(name, against_earlier, &rematch, sizeof rematch);
 }
 
 BENCH_SUITE(packets) {
     const bool smoke = depth == BENCH_SMOKE;
     const uint32_t listed = smoke ? 10000 : 1000000, few = smoke ? 1000 : 10000;
     /* As many buffers as a usual pool has; a flood takes more than a tracker can hold. */
-    const size_t pool = smoke ? 256 : 8192, flood = smoke ? 256 : 32768,
+    const size_t pool = smoke ? 256 : 8192, flood = smoke ? 256 : 65536,
                  bare = smoke ? 4096 : 1 << 20;
     for (unsigned threads = 1; threads <= MOST_THREADS; threads++) {
-        add_group((struct parameters){MIXED, listed, pool, BUFFER_SIZE, 32, 32, threads});
-        add_group((struct parameters){BARE, listed, bare, 64, 2, LONGEST_BURST, threads});
+        add_group((struct workload){MIXED, listed, pool, BUFFER_SIZE, 32, 32, threads});
+        add_group((struct workload){BARE, listed, bare, 64, 2, LONGEST_BURST, threads});
     }
-    add_group((struct parameters){BARE, listed, pool, BUFFER_SIZE, 32, 32, 1});
-    add_group((struct parameters){CAPTURES, listed, pool, BUFFER_SIZE, 4, 32, 1});
-    add_group((struct parameters){QUIC_INITIALS, few, pool, BUFFER_SIZE, 1, 32, 1});
-    add_group((struct parameters){UNFINISHED_TLS, few, flood, BUFFER_SIZE, 1, 32, 1});
-    add_group((struct parameters){UNFINISHED_QUIC, few, flood / 2, BUFFER_SIZE, 1, 32, 1});
+    add_group((struct workload){BARE, listed, pool, BUFFER_SIZE, 32, 32, 1});
+    add_group((struct workload){BARE, listed / 10, pool, BUFFER_SIZE, 32, 32, 1});
+    add_group((struct workload){CAPTURES, listed, pool, BUFFER_SIZE, 4, 32, 1});
+    add_group((struct workload){QUIC_INITIALS, few, pool, BUFFER_SIZE, 1, 32, 1});
+    add_group((struct workload){UNFINISHED_TLS, few, flood, BUFFER_SIZE, 1, 32, 1});
+    add_group((struct workload){UNFINISHED_QUIC, few, flood * 3 / 4, BUFFER_SIZE, 1, 32, 1});
+
+    for (enum work work = MATCHING; work <= TRACKING; work++) {
+        add_rematch((struct workload){MIXED, listed, pool, BUFFER_SIZE, 8, 32, 1}, work);
+        for (enum traffic traffic = NAME_CAPTURES; traffic <= TLS_CAPTURES; traffic++)
+            add_rematch((struct workload){traffic, listed, pool, BUFFER_SIZE, 4, 32, 1}, work);
+    }
+    add_rematch((struct workload){MIXED, listed, pool, BUFFER_SIZE, 8, 32, 1}, TUPLES);
+    add_rematch((struct workload){BARE, listed, pool, BUFFER_SIZE, 8, 32, 1}, MATCHING);
+    add_rematch((struct workload){UNFINISHED_TLS, few, flood, BUFFER_SIZE, 1, 32, 1}, TRACKING);
     if (depth != BENCH_FULL) return;
-    add_group((struct parameters){MIXED, listed, pool, BUFFER_SIZE, 32, LONGEST_BURST, 1});
-    add_group((struct parameters){MIXED, few, pool, BUFFER_SIZE, 32, 32, 1});
-    add_group((struct parameters){BARE, 1000, bare, 64, 2, LONGEST_BURST, 1});
+    add_group((struct workload){MIXED, listed, pool, BUFFER_SIZE, 32, LONGEST_BURST, 1});
+    add_group((struct workload){MIXED, few, pool, BUFFER_SIZE, 32, 32, 1});
+    add_group((struct workload){BARE, 1000, bare, 64, 2, LONGEST_BURST, 1});
 }

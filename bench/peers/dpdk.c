@@ -1,4 +1,6 @@
 /* DPDK's rte_member in its Bloom mode, with one set, in bulk lookups. */
+#include "peers/dpdk.h"
+
 #include "filters/family.h"
 
 #ifdef BENCH_HAS_DPDK
@@ -21,7 +23,7 @@ static void *start_environment(void *started) {
     return NULL;
 }
 
-static bool has_environment(void) {
+bool bench_start_dpdk(void) {
     static bool tried;
     static bool started;
     pthread_t starter;
@@ -32,7 +34,7 @@ static bool has_environment(void) {
 }
 
 static void *create(const struct design *design) {
-    if (design->capacity > MOST_KEYS || !has_environment()) return NULL;
+    if (design->capacity > MOST_KEYS || !bench_start_dpdk()) return NULL;
     const struct rte_member_parameters parameters = {.name = "bench",
                                                      .type = RTE_MEMBER_TYPE_VBF,
                                                      .num_keys = (uint32_t)design->capacity,
