@@ -1,4 +1,5 @@
-/* A DPDK application that forwards packets, and drops those that match a blocklist.
+/* A DPDK application that forwards packets, and drops those that match a blocklist. It also
+ * counts the flows that no worker has seen in the last hour.
  *
  *     dpdk_filter EAL_OPTIONS... -- BLOCKLIST
  *
@@ -7,6 +8,7 @@
  * and swaps it in while the workers run. SIGINT or SIGTERM ends it. */
 #include <bloomline/packet.h>
 #include <inttypes.h>
+#include <rte_cycles.h>
 #include <rte_eal.h>
 #include <rte_ethdev.h>
 #include <rte_malloc.h>
@@ -16,6 +18,7 @@
 #include <stdlib.h>
 
 enum { BURST = 64, RING = 1024, POOL_CACHE = 256 };
+enum { FLOWS_AN_HOUR = 1000000, HOUR_IN_SECONDS = 3600, NANOSECONDS = 1000000000 };
 
 /* Room for a jumbo frame. The rest of a longer chain is not read, and the library is told so. */
 enum { LONGEST_COPY = 16384 };
@@ -30,12 +33,13 @@ struct worker {
     uint16_t queue;
     bloomline_tracker *tracker; /* one thread each; RSS keeps a flow on one queue */
     uint64_t edition_number;
-    _Atomic uint64_t received, chained, blocked, undecoded, unsent;
+    _Atomic uint64_t received, chained, blocked, undecoded, unsent, new_flows;
     uint8_t copies[BURST][LONGEST_COPY];
 };
 
 static _Atomic(struct edition *) current;
 static struct rte_rcu_qsbr *readers;
+static bloomline_filter *seen_lately;
 static atomic_bool stopping;
 static struct worker *workers[RTE_MAX_LCORE];
 static uint16_t worker_count;
@@ -48,29 +52,46 @@ static void require(bool condition, const char *what) {
 
 /* ---- Workers ---- */
 
+static void note_flows(struct worker *worker, bloomline_keys tuples, uint64_t seconds) {
+    uint64_t seen;
+    if (bloomline_advance(seen_lately, seconds) == BLOOMLINE_OK &&
+        bloomline_test_and_add_batch(seen_lately, tuples, &seen, NULL) == BLOOMLINE_OK)
+        worker->new_flows += tuples.count - (size_t)__builtin_popcountll(seen);
+}
+
 /* The library reads each packet from one buffer, and a name can lie in any segment of a chain. So a
  * chain is copied; rte_pktmbuf_read copies nothing when the packet is in one piece. */
 static uint64_t match(struct worker *worker, const bloomline_blocklist *list,
                       struct rte_mbuf **mbufs, uint16_t count) {
     const void *packets[BURST];
     uint32_t sizes[BURST], full_sizes[BURST];
-    uint64_t chained = 0;
+    const uint64_t seconds = rte_get_timer_cycles() / rte_get_timer_hz();
+    uint64_t times[BURST], chained = 0;
     for (uint16_t i = 0; i < count; i++) {
         full_sizes[i] = rte_pktmbuf_pkt_len(mbufs[i]);
         sizes[i] = full_sizes[i] < LONGEST_COPY ? full_sizes[i] : LONGEST_COPY;
         packets[i] = rte_pktmbuf_read(mbufs[i], 0, sizes[i], worker->copies[i]);
+        times[i] = seconds * NANOSECONDS;
         chained += mbufs[i]->nb_segs > 1;
     }
     bloomline_burst burst = BLOOMLINE_BURST_INIT;
     burst.packets = packets;
     burst.sizes = sizes;
     burst.full_sizes = full_sizes;
+    burst.times = times;
     burst.count = count;
+    uint8_t tuples[BURST * BLOOMLINE_FLOW_IPV6_SIZE];
+    int32_t offsets[BURST + 1];
     uint64_t matched, undecoded = 0;
     bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
     options.tracker = worker->tracker;
     options.undecoded = &undecoded;
-    bloomline_match_burst(list, &burst, &matched, &options); /* a failure sets every bit */
+    options.tuples = tuples;
+    options.tuple_offsets = offsets;
+    options.flow_flags = BLOOMLINE_FLOW_BIDIRECTIONAL;
+    /* A failure sets every bit. */
+    if (bloomline_match_burst(list, &burst, &matched, &options) == BLOOMLINE_OK)
+        note_flows(worker, bloomline_keys_offsets32(tuples, offsets, count), seconds);
     worker->chained += chained;
     worker->undecoded += (uint64_t)__builtin_popcountll(undecoded);
     return matched; /* to fail closed, return matched | undecoded */
@@ -148,7 +169,14 @@ static void start_port(uint16_t port, struct rte_mempool *pool) {
     conf.rxmode.offloads = info.rx_offload_capa & RTE_ETH_RX_OFFLOAD_SCATTER;
     conf.txmode.offloads = info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
     conf.rx_adv_conf.rss_conf.rss_hf = info.flow_type_rss_offloads & RTE_ETH_RSS_IP;
-    if (conf.rx_adv_conf.rss_conf.rss_hf) conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
+    /* A key that repeats every two bytes sends both directions of a flow to one queue. */
+    static uint8_t key[UINT8_MAX];
+    for (size_t i = 0; i < sizeof key; i++) key[i] = i % 2 ? 0x5A : 0x6D;
+    if (conf.rx_adv_conf.rss_conf.rss_hf) {
+        conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
+        conf.rx_adv_conf.rss_conf.rss_key = info.hash_key_size ? key : NULL;
+        conf.rx_adv_conf.rss_conf.rss_key_len = info.hash_key_size;
+    }
     require(rte_eth_dev_configure(port, worker_count, worker_count, &conf) == 0,
             "give a port one queue for each worker");
     const unsigned socket = (unsigned)rte_eth_dev_socket_id(port);
@@ -172,6 +200,12 @@ static void start_ports(void) {
 }
 
 static void start_workers(void) {
+    bloomline_options shared = BLOOMLINE_OPTIONS_INIT;
+    shared.kind = BLOOMLINE_ROTATING;
+    shared.flags = BLOOMLINE_CONCURRENT;
+    shared.window = HOUR_IN_SECONDS;
+    require(bloomline_create(&seen_lately, FLOWS_AN_HOUR, 0.001, &shared) == BLOOMLINE_OK,
+            "make a filter");
     bloomline_tracker_options options = BLOOMLINE_TRACKER_OPTIONS_INIT;
     options.flags = BLOOMLINE_TRACK_FLOWS; /* so that a blocked segment cannot pass when resent */
     uint16_t queue = 0;
@@ -190,9 +224,9 @@ static void start_workers(void) {
 static void print_counts(void) {
     for (uint16_t i = 0; i < worker_count; i++)
         printf("queue %u: %" PRIu64 " received, %" PRIu64 " chained, %" PRIu64 " blocked, %" PRIu64
-               " undecoded, %" PRIu64 " not sent\n",
+               " undecoded, %" PRIu64 " not sent, %" PRIu64 " new flows\n",
                i, workers[i]->received, workers[i]->chained, workers[i]->blocked,
-               workers[i]->undecoded, workers[i]->unsent);
+               workers[i]->undecoded, workers[i]->unsent, workers[i]->new_flows);
 }
 
 static void stop(void) {
@@ -208,6 +242,7 @@ static void stop(void) {
         bloomline_tracker_free(workers[i]->tracker);
         free(workers[i]);
     }
+    bloomline_free(seen_lately);
     free_edition(current);
     rte_free(readers);
     rte_eal_cleanup();

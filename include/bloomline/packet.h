@@ -186,7 +186,7 @@ typedef struct bloomline_match_options {
 
 /* A packet matches if any of its fields is listed; an allow entry clears only the field that it
  * matches, and a question's answers. Packet i answers in bit i % 64 of bitmap[i / 64]; a bitmap has
- * BLOOMLINE_BITMAP_WORDS(count) words, and unused bits are 0. Bursts of 64 packets or more are the
+ * BLOOMLINE_BITMAP_WORDS(count) words, and unused bits are 0. Multiples of 16 packets are the
  * fastest. A failure sets every packet's bit, if the burst and the bitmap are there to do so.
  * BLOOMLINE_ERROR_UNSUPPORTED: the link type, or a bit of options.fields, is unknown. */
 BLOOMLINE_API bloomline_status bloomline_match_burst(const bloomline_blocklist *blocklist,
@@ -207,9 +207,11 @@ BLOOMLINE_API bloomline_status bloomline_match_burst(const bloomline_blocklist *
 /* NULL options, like zero members, mean the defaults. */
 typedef struct bloomline_tracker_options {
     size_t struct_size;
-    uint64_t flags;      /* BLOOMLINE_TRACK_FLOWS */
-    uint64_t max_flows;  /* matched flows to have room for, at 88 bytes each; default 262,144 */
-    uint64_t max_hellos; /* unfinished messages of any kind, at 5 KiB each; default 32,768 */
+    uint64_t flags;     /* BLOOMLINE_TRACK_FLOWS */
+    uint64_t max_flows; /* matched flows to have room for, at 88 bytes each; default 262,144 */
+    /* Unfinished messages of any kind, at 5 KiB each; default 32,768. On average each may hold 4
+     * KiB that came early or is needed again. */
+    uint64_t max_hellos;
     /* Nanoseconds of silence that end a flow, if bursts have times; default two minutes. A TCP flow
      * ends only when a new connection takes its ports. */
     uint64_t idle_time;
