@@ -66,11 +66,11 @@ test_exceptions_stay_in_their_list_and_shared_ones_are_counted() {
     printf '||ads.example^\n||c2.example^\n@@||example^\n' >ads
     printf 'c2.example\n*.bad.example\nold.example\n' >malware
     printf 'old.example\nok.bad.example\n' >friends
-    echo '*.c2.example' >more
-    expect_exit 0 bloomline compile -o compiled --allow friends ads malware more
+    echo '*.c2.example' >extra
+    expect_exit 0 bloomline compile -o compiled --allow friends ads malware extra
     expect_text stderr "friends: applies to all lists, and cleared 1 of their entries; it cut 1 hole"
     expect_equal "$(printf '%s\r\n' c2.example ads.example | bloomline check --json compiled)" \
-        '{"text":"c2.example","entry":"c2.example","list":"malware","lists":["malware","more"]}'
+        '{"text":"c2.example","entry":"c2.example","list":"malware","lists":["malware","extra"]}'
     expect_exit 0 bloomline compile -o compiled --share-exceptions ads malware
     expect_text stderr "ads: applies to all lists, and cleared 5 of"
     expect_exit 1 bloomline check compiled <<<c2.example

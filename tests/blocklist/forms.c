@@ -688,6 +688,28 @@ TEST(documents_of_known_forms_need_no_column_and_ignore_one) {
     check_feeds(feeds, COUNT_OF(feeds));
 }
 
+TEST(a_columns_number_leaves_plain_lists_alone) {
+    static const struct feed feeds[] = {
+        {"1",
+         "a.example\n"
+         "||b.example^\n"
+         "192.0.2.0/24 ; why\n"
+         "http://c.example/x,1\n",
+         0, "a.example x.b.example 192.0.2.9 c.example/x,1", ""},
+        {"2",
+         "! Title\n"
+         "a.example\n"
+         "||b.example^$script,image\n||b.example^\n"
+         "@@|ok.b.example|\n",
+         1, "a.example x.b.example", "ok.b.example"},
+        {"2",
+         "DOMAIN,a.example,malware\n"
+         "IP,192.0.2.1,scanner\n",
+         0, "a.example 192.0.2.1", ""},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
 TEST(a_name_and_its_wildcard_in_a_zone_are_one_entry) {
     const bloomline_blocklist *list = compile("*.a.example CNAME .\nA.example CNAME .\n");
     CHECK_EQUAL(entry_count(list), 1);

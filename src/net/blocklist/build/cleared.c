@@ -154,7 +154,7 @@ bloomline_status bloomline_blocklist_count_cleared(const bloomline_blocklist_bui
     }
     if (!any_shares) return BLOOMLINE_OK;
     struct census census = {builder, blocklist, cleared, holes};
-    struct batch *batch = malloc(sizeof *batch);
+    struct batch *batch = calloc(1, sizeof *batch);
     if (!batch) return BLOOMLINE_ERROR_MEMORY;
     for (unsigned kind = 0; kind < BLM_TABLES; kind++) count_table(&census, kind, batch);
     free(batch);

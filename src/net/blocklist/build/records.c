@@ -59,7 +59,7 @@ static bool is_shared(const struct blm_records *table, uint64_t record) {
     return !blm_list_of(table->builder, blm_key_of(table, record).origin)->keeps_exceptions;
 }
 
-static size_t end_of_key(const struct blm_records *table, size_t first) {
+BLM_INLINE size_t end_of_key(const struct blm_records *table, size_t first) {
     size_t end = first + 1;
     while (end < table->count && have_one_key(table, table->records[first], table->records[end]))
         end++;

@@ -83,9 +83,31 @@ static void read_plain(struct input *input, struct blm_text text) {
 /* ---- Tables ---- */
 
 /* Rules with commas or bars, where no column holds whole entries. */
-static bool is_rule(struct blm_text line) {
-    return blm_starts_with(line, "||") || blm_starts_with(line, "@@") ||
-           blm_starts_with(line, "[adblock") || blm_is_proxy_rule(line) || blm_is_delegation(line);
+static bool only_looks_like_row(struct blm_text line) {
+    const bool is_more_than_name =
+        blm_has(blm_head(line, blm_find(line, ',')), '-') || blm_mentions(line, ",DIRECT");
+    return (blm_is_proxy_rule(line) && is_more_than_name) || blm_is_delegation(line);
+}
+
+/* A number needs no header, so it would find a column in any list with a stray delimiter. */
+static bool may_be_table(const struct blm_choice *choice, struct blm_text text) {
+    enum { SAMPLE = 50 };
+    size_t lines = 0, rows = 0, entries = 0;
+    while (choice->count && text.size && lines < SAMPLE) {
+        const struct blm_text line = blm_take_line(&text), trimmed = blm_trim(line);
+        if (is_remark(trimmed)) continue;
+        if (only_looks_like_row(trimmed)) return false;
+        const bool is_adblock =
+            blm_starts_with(line, "||") || blm_has_any(line, "^$") || blm_starts_with(line, "@@");
+        const bool is_row = is_adblock ? blm_has_any(blm_head(line, blm_find(line, '$')), ",;\t")
+                                       : blm_has_any(line, ",;\t|");
+        lines++;
+        rows += is_row;
+        entries += !is_row && blm_has_any(line, ".:");
+    }
+    for (size_t i = 0; i < choice->count && !choice->delimiter && !choice->has_header; i++)
+        if (blm_small_number(blm_text_of(choice->names[i])) >= 0) return rows > entries;
+    return choice->count > 0;
 }
 
 static void read_plain_instead(struct input *input, struct blm_text text) {
@@ -104,7 +126,7 @@ static void read_table(struct input *input) {
     struct blm_reading *reading = input->reading;
     struct blm_columns columns = {0};
     struct blm_table *table = &columns.table;
-    struct blm_heading heading;
+    struct blm_heading heading = {0};
     if (!check(input,
                blm_lines_put_back(&input->lines, &input->chunk, 0) &&
                    blm_table_read(table, &reading->choice, &input->lines, &input->chunk, &heading)))
@@ -161,18 +183,20 @@ static void read_by_layout(struct input *input) {
     while (rest.size && is_remark(first));
     reading->has_text = blm_trim(blm_from(text, blm_boms_at(text))).size > 0;
     const size_t start = (size_t)(first.at - text.at);
-    if (blm_starts_with(first, "<!doctype html") || blm_starts_with(first, "<html"))
+    const bool is_json = blm_json_starts(blm_from(text, start));
+    const bool has_more = blm_trim(rest).size || !input->lines.ended;
+    if (blm_starts_with(first, "<!doctype html") || blm_starts_with(first, "<html")) {
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "this is a web page, not a list");
-    else if (!blm_json_starts(blm_from(text, start)) && reading->choice.count && !is_rule(first))
+    } else if (is_json && first.at[0] == '{' && blm_last_of(first) == '}' && has_more) {
+        read_json_lines(input);
+    } else if (is_json) {
+        read_json_document(input, start);
+    } else if (may_be_table(&reading->choice, text)) {
         read_table(input);
-    else if (!blm_json_starts(blm_from(text, start))) {
+    } else {
         reading->choice.count = 0;
         read_plain(input, text);
-    } else if (first.at[0] == '{' && blm_last_of(first) == '}' &&
-               (blm_trim(rest).size || !input->lines.ended))
-        read_json_lines(input);
-    else
-        read_json_document(input, start);
+    }
 }
 
 void blm_read_list(struct blm_reading *reading, void *source) {

@@ -308,7 +308,7 @@ struct blm_columns {
 void blm_columns_start(struct blm_columns *columns, struct blm_reading *reading,
                        struct blm_text header, const char *end);
 void blm_columns_read(const struct blm_columns *columns, struct blm_reading *reading,
-                      struct blm_text rows);
+                      struct blm_text text);
 
 /* ---- json.c ---- */
 

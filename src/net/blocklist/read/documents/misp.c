@@ -33,7 +33,8 @@ bool blm_read_misp_event(struct blm_reading *reading, struct blm_text object) {
     bool is_misp = false;
     for (struct blm_json_item member = {0}; blm_json_next(object, &member);) {
         if (!blm_is_word_in(blm_unwrap(member.name), "response Event Object Attribute")) continue;
-        is_misp |= blm_json_equals(member.name, "Attribute") && blm_equals(member.value, "[]");
+        is_misp |=
+            blm_json_equals(member.name, "Attribute") && blm_has_only(member.value, "[] \t\r\n");
         for (struct blm_json_item item = {0}; blm_json_next_of(member.value, &item);)
             is_misp |= blm_read_misp_event(reading, item.value);
     }

@@ -84,11 +84,12 @@ static blm_objection take_sing_box_rule(struct blm_reading *reading, struct blm_
 
 bool blm_read_sing_box_rules(struct blm_reading *reading, struct blm_text object) {
     const struct blm_text rules = blm_json_member(object, "rules");
-    if (blm_small_number(blm_json_member(object, "version")) < 0) return false;
+    if (!blm_json_member(object, "version").size) return false;
     bool is_sing_box = false;
     for (struct blm_json_item item = {0}; !is_sing_box && blm_json_next(rules, &item);)
         for (struct blm_json_item member = {0}; blm_json_next(item.value, &member);)
-            is_sing_box |= blm_is_word_in(key_of(member), SING_BOX_KEYS);
+            is_sing_box |= blm_is_word_in(key_of(member), SING_BOX_KEYS) ||
+                           blm_json_equals(member.value, "logical");
     for (struct blm_json_item item = {0}; is_sing_box && blm_json_next(rules, &item);)
         blm_skip_if(reading, take_sing_box_rule(reading, item.value), item.value);
     return is_sing_box;

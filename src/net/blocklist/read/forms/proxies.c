@@ -57,10 +57,14 @@ bool blm_read_proxy_rule(struct blm_forms *forms, const struct blm_line *line) {
     struct blm_text rule = line->code;
     if (blm_last_of(rule) == ':' && blm_is_word_in(rule, "payload: rules:"))
         return forms->is_in_payload = true;
+    if (!forms->is_in_payload && rule.at[0] != '+' && !blm_has(rule, ',')) return false;
     const bool is_item = forms->is_in_payload && blm_take_prefix(&rule, "- ");
     rule = blm_unwrap(rule);
     if (is_item && blm_take_prefix(&rule, "'")) blm_take_suffix(&rule, "'");
-    if (blm_has(rule, ',') && (is_item || blm_is_proxy_rule(rule)))
+    const bool has_other_type =
+        blm_form_is_seen(forms) &&
+        blm_has_only(blm_head(rule, blm_find(rule, ',')), "ABCDEFGHIJKLMNOPQRSTUVWXYZ-6");
+    if (blm_has(rule, ',') && (is_item || has_other_type || blm_is_proxy_rule(rule)))
         return blm_line_read(forms, line, take_proxy_rule(forms->reading, rule));
     return (is_item || blm_starts_with(rule, "+.")) &&
            blm_line_read(forms, line, take_payload_item(forms->reading, rule));
@@ -69,7 +73,7 @@ bool blm_read_proxy_rule(struct blm_forms *forms, const struct blm_line *line) {
 /* "type:value @attribute". In such a list a bare name stands for its subdomains too. */
 bool blm_read_v2ray_rule(struct blm_forms *forms, const struct blm_line *line) {
     struct blm_reading *reading = forms->reading;
-    if (line->rest.size && line->rest.at[0] != '@') return false;
+    if (line->rest.size ? line->rest.at[0] != '@' : !blm_has(line->first, ':')) return false;
     struct blm_text value = line->first;
     const struct blm_text type = blm_next_part(&value, ":");
     const bool has_type = value.size && blm_is_word_in(type, "domain full regexp keyword include");
