@@ -72,12 +72,13 @@ static bool find_line_ends(struct blm_lines *lines, struct blm_text start) {
 }
 
 static void find_json(struct blm_lines *lines, struct blm_text start) {
+    const bool has_line_end = blm_has_any(start, "\r\n");
     start = blm_trim(blm_from(start, blm_boms_at(start)));
     if (!blm_json_starts(start)) return;
     if (lines->longest_json) lines->longest = lines->longest_json;
     const struct blm_text line = blm_trim(blm_head(start, blm_find_any(start, "\r\n")));
     lines->is_json_split =
-        lines->splits_json && (line.at[0] == '[' || line.at[line.size - 1] != '}');
+        lines->splits_json && (line.at[0] == '[' || (has_line_end && line.at[line.size - 1] != '}'));
 }
 
 static bool examine_start(struct blm_lines *lines, struct blm_text start) {
