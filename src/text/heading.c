@@ -321,8 +321,8 @@ static const char *skip_banner(const struct sample *sample, const char *at) {
 }
 
 struct rating {
-    int points;
     size_t widest, previous;
+    int points;
     bool is_missed; /* by a row, after one that had it */
 };
 

@@ -77,8 +77,8 @@ static void find_json(struct blm_lines *lines, struct blm_text start) {
     if (!blm_json_starts(start)) return;
     if (lines->longest_json) lines->longest = lines->longest_json;
     const struct blm_text line = blm_trim(blm_head(start, blm_find_any(start, "\r\n")));
-    lines->is_json_split =
-        lines->splits_json && (line.at[0] == '[' || (has_line_end && line.at[line.size - 1] != '}'));
+    lines->is_json_split = lines->splits_json &&
+                           (line.at[0] == '[' || (has_line_end && line.at[line.size - 1] != '}'));
 }
 
 static bool examine_start(struct blm_lines *lines, struct blm_text start) {
@@ -189,7 +189,7 @@ static bool cut(struct blm_lines *lines, struct blm_vector *chunk, size_t size) 
 bool blm_lines_read(struct blm_lines *lines, struct blm_vector *chunk) {
     const struct blm_problem *problem = blm_source_problem(lines->source);
     const size_t start = chunk->size;
-    if (!lines->started && !lines->rest.data && lines->sort != BLM_BINARY)
+    if (lines->sort != BLM_BINARY)
         blm_source_decode_text(lines->source);
     if (!blm_vector_extend(chunk, lines->rest.size + BLM_TEXT_PADDING)) return lack_memory(lines);
     chunk->size = start;

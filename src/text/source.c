@@ -207,7 +207,7 @@ void blm_close_source(struct blm_source *source) {
 }
 
 void blm_source_decode_text(struct blm_source *source) {
-    source->decoding.find_codec = blm_find_encoding;
+    if (!source->bytes_read) source->decoding.find_codec = blm_find_encoding;
 }
 
 void blm_source_stop_on(struct blm_source *source, int descriptor) {

@@ -32,7 +32,7 @@ struct blm_source *blm_source_of_memory(const void *data, size_t size);
 void blm_close_source(struct blm_source *source);
 
 /* Before the first read: what starts with the BOM of UTF-16 is to come out as UTF-8. A read must
- * then have room for a character. */
+ * then have room for a character. Later calls do nothing. */
 void blm_source_decode_text(struct blm_source *source);
 
 /* Once `descriptor` is readable, nothing waits any more. */
