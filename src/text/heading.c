@@ -236,6 +236,8 @@ static bool replaces(const struct sample *sample, const struct shape *line,
         if (blm_has_any(line->record.text, ".:")) return false;
         if (line->record.is_comment || line->table.width < header->table.width)
             return !line->is_like_data;
+    } else if (header->table.width > 1 && line->table.delimiter != header->table.delimiter) {
+        return false;
     } else if (is_wider ? (has_gap || !rows) && heads_rows(sample, line)
                         : has_gap && !rows && is_all_names(line)) {
         return true;

@@ -189,8 +189,7 @@ static bool cut(struct blm_lines *lines, struct blm_vector *chunk, size_t size) 
 bool blm_lines_read(struct blm_lines *lines, struct blm_vector *chunk) {
     const struct blm_problem *problem = blm_source_problem(lines->source);
     const size_t start = chunk->size;
-    if (lines->sort != BLM_BINARY)
-        blm_source_decode_text(lines->source);
+    if (lines->sort != BLM_BINARY) blm_source_decode_text(lines->source);
     if (!blm_vector_extend(chunk, lines->rest.size + BLM_TEXT_PADDING)) return lack_memory(lines);
     chunk->size = start;
     blm_vector_append(chunk, lines->rest.data, lines->rest.size);

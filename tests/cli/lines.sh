@@ -53,7 +53,7 @@ test_utf16_without_a_bom_or_appended_is_refused() {
 test_cr_line_ends_survive_the_cuts_between_chunks() {
     seq 1 200000 >keys
     bloomline build -o filter keys
-    tr '\n' '\r' <keys | bloomline query filter | cmp - keys
+    seq 1 200000 | tr '\n' '\r' | bloomline query filter | cmp - keys
 }
 
 test_joined_files_may_each_have_a_bom() {
