@@ -59,7 +59,7 @@ size_t count_hits(void *given, mode how, key_range range) {
     }
     for (size_t done = 0; done < range.count; done += batch) {
         uint64_t found[batch / 64] = {};
-        peer.filter.Find(how.kernel ? 0 : peer.hardware,
+        peer.filter.Find(how.kernel ? peer.hardware : 0,
                          static_cast<int64_t>(std::min(batch, range.count - done)),
                          hashes_of(range) + done, reinterpret_cast<uint8_t *>(found),
                          how.prefetching);

@@ -29,10 +29,13 @@ static void against_acero(bench_group *group, const void *parameters) {
     struct instance *peer = arena_build(&arena, "acero", acero(), design);
     if (peer) design.fpr = peer->measured_fpr;
     enter_kernels(&arena, arena_build(&arena, "bloomline", &bloomline_family, design), batches);
-    arena_enter(&arena, "acero", peer, (struct mode){.prefetching = true});
-    arena_enter(&arena, "acero-no-prefetch", peer, (struct mode){0});
-    arena_enter(&arena, "acero-scalar", peer, (struct mode){.kernel = "scalar"});
+    arena_enter(&arena, "acero-scalar", peer, (struct mode){0});
     arena_enter(&arena, "acero-single", peer, (struct mode){.key_by_key = true});
+    /* Its vector loop, which it runs by default, passes more absent keys than its others do. */
+    if (peer) peer->pool_counted = false;
+    arena_enter(&arena, "acero-vectors", peer, (struct mode){.kernel = "avx2"});
+    if (peer) peer->pool_counted = false;
+    arena_enter(&arena, "acero", peer, (struct mode){.kernel = "avx2", .prefetching = true});
     arena_close(&arena);
 }
 

@@ -18,8 +18,11 @@ struct blm_kernel {
     void (*hash)(const bloomline_keys *keys, size_t first, size_t count, uint64_t seed,
                  uint64_t *hashes);
 
-    /* Replaces each hash with the one for its key's next block. */
-    void (*advance_hashes)(uint64_t *hashes, size_t count);
+    /* Gives the hash for each key's next block, perhaps in place. */
+    void (*advance_hashes)(const uint64_t *hashes, size_t count, uint64_t *next);
+
+    /* Clears the answers that `passed` lacks, and counts those that are left. */
+    size_t (*keep_answers)(uint64_t *bitmap, const uint64_t *passed, size_t count);
 
     blm_block_loop *contains;
     blm_block_loop *add;

@@ -33,6 +33,7 @@ BLM_INLINE lanes load_doubled(const void *from) {
 }
 
 #define load_widened blm_load32
+#define load_words(from) blm_load64((from)[0])
 
 BLM_INLINE unsigned nonzero_mask(lanes value) {
     return value != 0;

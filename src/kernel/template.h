@@ -52,8 +52,8 @@
 
 /* `writer` starts the names of the functions that write. */
 #define BLOCK_MEMBERS(writer)                                                                      \
-    .hash = hash_keys, .advance_hashes = advance_hashes, .contains = contains_loop,                \
-    .add = writer##add_loop, .test_and_add = writer##test_and_add_loop,                            \
+    .hash = hash_keys, .advance_hashes = advance_hashes, .keep_answers = keep_answers,             \
+    .contains = contains_loop, .add = writer##add_loop, .test_and_add = writer##test_and_add_loop, \
     .counters_contain = counters_contain_loop, .contains_and_hash = contains_and_hash,             \
     .contains_few = contains_few, .add_few = writer##add_few, .contains_one = contains_one,        \
     .add_one = writer##add_one,                                                                    \

@@ -11,44 +11,37 @@ static size_t later_blocks_of_all(const struct blm_kernel *kernel, blm_block_loo
                                   const struct blm_table *table, const uint64_t *hashes,
                                   size_t count, uint64_t *bitmap) {
     _Alignas(64) uint64_t next[BLM_SPAN];
-    memcpy(next, hashes, count * sizeof *next);
     const bloomline_keys keys = blm_hashes_view(next, count);
-    for (uint32_t probe = 1; probe < table->probes; probe++) {
+    size_t hits = 0;
+    for (uint32_t probe = 1; probe < table->probes; probe++, hashes = next) {
         uint64_t passed[BLM_SPAN_WORDS];
-        kernel->advance_hashes(next, count);
+        kernel->advance_hashes(hashes, count, next);
         loop(table, &keys, 0, passed);
-        for (size_t word = 0; word < BLOOMLINE_BITMAP_WORDS(count); word++)
-            bitmap[word] &= passed[word];
+        hits = kernel->keep_answers(bitmap, passed, count);
     }
-    return blm_bitmap_count(bitmap, count);
+    return hits;
 }
 
-static size_t later_blocks_of_passed(blm_block_loop *loop, const struct blm_table *table,
-                                     const uint64_t *hashes, size_t count, uint64_t *bitmap) {
-    uint64_t next[BLM_SPAN];
+/* A key that passed one block nearly always passes the rest, or is one of few. So those that passed
+ * are picked out once, and only the ones that then fail are looked at again. */
+static size_t later_blocks_of_passed(const struct blm_kernel *kernel, blm_block_loop *loop,
+                                     const struct blm_table *table, const uint64_t *hashes,
+                                     size_t count, uint64_t *bitmap) {
+    _Alignas(64) uint64_t picked[BLM_SPAN];
     uint16_t indexes[BLM_SPAN];
+    uint64_t answers[BLM_SPAN_WORDS];
     size_t left = 0;
     BLM_FOR_EACH_BIT(i, bitmap, count) {
         indexes[left] = (uint16_t)i;
-        next[left++] = blm_next_hash(hashes[i]);
+        picked[left++] = hashes[i];
     }
-    for (uint32_t probe = 1; probe < table->probes && left; probe++) {
-        uint64_t passed[BLM_SPAN_WORDS];
-        const size_t tested = left;
-        const bloomline_keys keys = blm_hashes_view(next, tested);
-        const bool all_passed = loop(table, &keys, 0, passed) == tested;
-        if (all_passed && probe + 1 == table->probes) break;
-        left = 0;
-        for (size_t i = 0; i < tested; i++) {
-            if (!all_passed && !blm_bit(passed, i)) {
-                blm_clear_bit(bitmap, indexes[i]);
-                continue;
-            }
-            indexes[left] = indexes[i];
-            next[left++] = blm_next_hash(next[i]);
-        }
-    }
-    return left;
+    blm_bitmap_set_from(answers, 0, left);
+    const size_t hits = later_blocks_of_all(kernel, loop, table, picked, left, answers);
+    for (size_t word = 0; word < BLOOMLINE_BITMAP_WORDS(left); word++)
+        answers[word] = ~answers[word];
+    if (left % 64) answers[left / 64] &= (UINT64_C(1) << left % 64) - 1;
+    BLM_FOR_EACH_BIT(i, answers, left) blm_clear_bit(bitmap, indexes[i]);
+    return hits;
 }
 
 /* Only the keys that passed go on to their next block, so a miss costs about one cache line. Where
@@ -56,11 +49,11 @@ static size_t later_blocks_of_passed(blm_block_loop *loop, const struct blm_tabl
 size_t blm_later_blocks_contain(const struct blm_kernel *kernel, blm_block_loop *loop,
                                 const struct blm_table *table, const uint64_t *hashes, size_t count,
                                 uint64_t *bitmap) {
-    const size_t passed = blm_bitmap_count(bitmap, count);
+    const size_t passed = kernel->keep_answers(bitmap, bitmap, count);
     if (table->probes == 1 || passed == 0) return passed;
     if (passed * 100 >= count * BLM_NEARLY_ALL_PERCENT)
         return later_blocks_of_all(kernel, loop, table, hashes, count, bitmap);
-    return later_blocks_of_passed(loop, table, hashes, count, bitmap);
+    return later_blocks_of_passed(kernel, loop, table, hashes, count, bitmap);
 }
 
 BLM_INLINE void contain_by(const struct blm_kernel *kernel, blm_block_loop *loop,
@@ -100,11 +93,11 @@ void blm_expand_hashes(const uint64_t *hashes, size_t count, uint32_t probes, ui
 static void add_in_passes(const struct blm_kernel *kernel, const struct blm_table *table,
                           const uint64_t *hashes, size_t count) {
     _Alignas(64) uint64_t next[BLM_SPAN];
-    memcpy(next, hashes, count * sizeof *next);
-    const bloomline_keys keys = blm_hashes_view(next, count);
-    for (uint32_t probe = 0; probe < table->probes; probe++) {
-        if (probe) kernel->advance_hashes(next, count);
+    for (uint32_t probe = 1;; probe++, hashes = next) {
+        const bloomline_keys keys = blm_hashes_view(hashes, count);
         kernel->add(table, &keys, 0, NULL);
+        if (probe == table->probes) return;
+        kernel->advance_hashes(hashes, count, next);
     }
 }
 

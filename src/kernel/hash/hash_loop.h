@@ -64,9 +64,16 @@ static void hash_keys(const bloomline_keys *keys, size_t first, size_t count, ui
     if (count) hash_run(keys, first, count, seed, hashes, NULL);
 }
 
-/* The compiler vectorises this for each instruction set. */
-static void advance_hashes(uint64_t *hashes, size_t count) {
-    for (size_t i = 0; i < count; i++) hashes[i] = blm_next_hash(hashes[i]);
+/* blm_next_hash, a vector at a time. */
+static void advance_hashes(const uint64_t *hashes, size_t count, uint64_t *next) {
+    const size_t whole = count - count % LANE_COUNT;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < whole; i += LANE_COUNT) {
+        const lanes hash = load_lanes(hashes + i);
+        const lanes mixed = times(hash ^ hash >> 32, BLM_GOLDEN);
+        store_lanes(next + i, mixed ^ mixed >> 29);
+    }
+    for (size_t i = whole; i < count; i++) next[i] = blm_next_hash(hashes[i]);
 }
 
 #endif

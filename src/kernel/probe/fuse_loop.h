@@ -94,6 +94,89 @@ BLM_INLINE struct fuse_group *fuse_at(struct fuse_group *ring, size_t number, si
     return number < groups ? &ring[number % FUSE_RING] : NULL;
 }
 
+/* ---- A table of one shard lies in the cache, so its lookups are bound by their arithmetic. Its
+ * one entry is read and checked once, and its loop has no stage that waits. ---- */
+
+enum { FUSE_RUN = 64 };
+
+/* Where a slot is a whole byte, it needs no shift. */
+BLM_INLINE unsigned fuse_compare_bytes(const uint8_t *bits, const struct fuse_group *group) {
+    unsigned present = 0;
+#pragma GCC unroll 8
+    for (size_t i = FUSE_GROUP; i-- > 0;) {
+        uint8_t sum = (uint8_t)group->codes[i];
+#pragma GCC unroll 4
+        for (size_t slot = 0; slot < BLM_FUSE_SLOTS; slot++) sum ^= bits[group->slots[slot][i]];
+        present = 2 * present + (sum == 0);
+    }
+    return present;
+}
+
+BLM_INLINE unsigned fuse_compare_words(const struct blm_fuse *fuse, const uint8_t *bits,
+                                       const struct fuse_group *group) {
+    unsigned absent = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < FUSE_GROUP; i += LANE_COUNT) {
+        lanes sum = load_lanes(group->codes + i);
+#pragma GCC unroll 4
+        for (size_t slot = 0; slot < BLM_FUSE_SLOTS; slot++) {
+            const uint8_t *from[LANE_COUNT];
+            for (size_t lane = 0; lane < LANE_COUNT; lane++)
+                from[lane] = bits + group->slots[slot][i + lane];
+            sum ^= load_words(from) >> load_lanes(group->shifts[slot] + i);
+        }
+        absent |= nonzero_mask(sum & ((UINT64_C(1) << fuse->front_bits) - 1)) << i;
+    }
+    return ~absent;
+}
+
+BLM_INLINE void fuse_locate_near(const struct blm_fuse *fuse, struct fuse_group *group, lanes entry,
+                                 bool in_bytes) {
+#pragma GCC unroll 2
+    for (size_t i = 0; i < FUSE_GROUP; i += LANE_COUNT) {
+        const struct blm_fuse_place place =
+            blm_fuse_place(fuse, load_lanes(group->codes + i), entry);
+#pragma GCC unroll 4
+        for (size_t slot = 0; slot < BLM_FUSE_SLOTS; slot++) {
+            const lanes number = (slot % 2 ? place.high : place.low)[slot / 2];
+            const lanes line = place.lines[slot / 2];
+            const lanes bit = (line << 9) + mul32(number, splat(fuse->front_bits));
+            store_lanes(group->slots[slot] + i, in_bytes ? (line << 6) + number : bit >> 3);
+            if (!in_bytes) store_lanes(group->shifts[slot] + i, bit & 7);
+        }
+    }
+}
+
+/* For a table of one shard, and a multiple of FUSE_RUN keys. The directory pads the last read. */
+BLM_INLINE void fuse_contains_near(struct blm_fuse fuse, const uint8_t *bits,
+                                   const uint64_t *hashes, size_t count, uint8_t *answers,
+                                   bool in_bytes) {
+    const lanes entry = splat(blm_load64(bits + fuse.directory_offset));
+    if (in_bytes) fuse.slots_per_line = BLM_BLOCK_SIZE;
+    struct fuse_group ring[4] = {0};
+    const size_t groups = count / FUSE_GROUP;
+#pragma GCC unroll 1
+    for (size_t step = 0; step < groups + 3; step++) {
+        const uint64_t *next = hashes + blm_min(step, groups - 1) * FUSE_GROUP;
+        for (size_t i = 0; i < FUSE_GROUP; i += LANE_COUNT)
+            store_lanes(ring[step % 4].codes + i, blm_fuse_code(load_lanes(next + i)));
+        fuse_locate_near(&fuse, &ring[(step - 1) % 4], entry, in_bytes);
+        __asm__("" : "+m"(ring));
+        const struct fuse_group *located = &ring[(step - 3) % 4];
+        answers[blm_max(step, 3) - 3] =
+            (uint8_t)(in_bytes ? fuse_compare_bytes(bits, located)
+                               : fuse_compare_words(&fuse, bits, located));
+    }
+}
+
+/* Whether the table is one shard, which lies inside its lines. */
+BLM_INLINE bool fuse_is_near(const struct blm_fuse *fuse, const uint8_t *bits) {
+    const uint64_t entry = blm_load64(bits + fuse->directory_offset);
+    const uint64_t segments = blm_max(entry & 0xFFFF, 1) + 1;
+    return fuse->shards == 1 &&
+           (entry >> 32) + blm_max(segments * (entry >> 16 & 255), 1) <= fuse->lines;
+}
+
 /* For a table that has lines, and at least one key. Keys that pass here must still be held against
  * the back, if the table has one. */
 static void fuse_contains(const struct blm_table *table, const uint64_t *hashes, size_t count,
@@ -101,6 +184,15 @@ static void fuse_contains(const struct blm_table *table, const uint64_t *hashes,
     const bool is_far = blm_table_is_far(table);
     const struct blm_fuse fuse = blm_fuse_of(table);
     const uint8_t *bits = table->bits;
+    if (count >= FUSE_RUN && fuse_is_near(&fuse, bits)) {
+        const size_t whole = count - count % FUSE_RUN;
+        if (fuse.front_bits == 8)
+            fuse_contains_near(fuse, bits, hashes, whole, (uint8_t *)bitmap, true);
+        else
+            fuse_contains_near(fuse, bits, hashes, whole, (uint8_t *)bitmap, false);
+        hashes += whole, bitmap += whole / 64, count -= whole;
+        if (count == 0) return;
+    }
     const size_t groups = (count + FUSE_GROUP - 1) / FUSE_GROUP;
     const size_t prefetched = blm_table_wants_prefetch(table) ? groups : 0;
     struct fuse_group ring[FUSE_RING];

@@ -1,9 +1,17 @@
-/* Part of template.h: selection vectors, which name keys by their indexes. */
+/* Part of template.h: keeping the keys that passed, in bitmaps and in selection vectors. */
 #ifndef BLM_SELECTION_H
 #define BLM_SELECTION_H
 
 #include "kernel/hash/run.h"
 #include "support/bitmap.h"
+
+/* Only a kernel may count bits with the CPU's own instruction. */
+static size_t keep_answers(uint64_t *bitmap, const uint64_t *passed, size_t count) {
+    size_t hits = 0;
+    for (size_t word = 0; word < BLOOMLINE_BITMAP_WORDS(count); word++)
+        hits += (size_t)__builtin_popcountll(bitmap[word] &= passed[word]);
+    return hits;
+}
 
 /* The compiler vectorises this for each instruction set. */
 static uint32_t largest_index(const uint32_t *selection, size_t count) {
