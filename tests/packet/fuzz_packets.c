@@ -166,7 +166,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint64_t matched[WORDS];
     check_each_packet(&trial, matched);
     check_descriptions(&trial, data[10] % 16U);
-    check_sifters(trial.burst.packets, trial.burst.sizes, count);
+    check_sifters(trial.burst.packets, trial.burst.sizes, count, trial.burst.link);
     check_tracker(&trial, matched, !(data[8] & 2));
     build_forget();
     return 0;

@@ -187,6 +187,62 @@ TEST(a_url_matches_requests_but_never_its_bare_host) {
     CHECK(!matches(entries, greet("files.example")));
 }
 
+/* The packets of a burst pass a screen, and a text does not. */
+TEST(the_screen_passes_every_kind_of_entry_and_spelling) {
+    static const char *const entries[] = {
+        "a.b",
+        "*.b",
+        "*.a.b",
+        "*.*.b",
+        "*.*.a.b",
+        "http://a.b/",
+        "http://b/x",
+        "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.a.b",
+        "http://a.a.b/x",
+        "*.longer-label.b"};
+    static const char *const labels[] = {
+        "a",   "A", "b",
+        "B",   "",  "longer-label",
+        "%61", "1", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"};
+    static const char *const ends[] = {"b", "B", "b.", "b:80", "b.:80", "b:", "c"};
+    size_t listed = 0;
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        bloomline_blocklist *list = make_list(entries[i]);
+        for (int round = 0; round < 2000; round++, build_forget()) {
+            char host[256], url[300], *end = host;
+            for (size_t left = random_below(4); left; left--)
+                end += sprintf(end, "%s.",
+                               labels[random_below(2) ? 0 : random_below(COUNT_OF(labels))]);
+            sprintf(end, "%s", ends[random_below(COUNT_OF(ends))]);
+            const size_t size = (size_t)sprintf(url, "http://%s/x", host);
+            uint64_t expected;
+            CHECK_OK(bloomline_blocklist_check_texts(list, &(const void *){url}, &size, 1,
+                                                     &expected, NULL));
+            CHECK_THAT(MATCH(list, NULL, get(host, "/x")) == expected, "%s in %s", host,
+                       entries[i]);
+            listed += expected;
+        }
+        bloomline_blocklist_free(list);
+    }
+    CHECK(listed > 1000);
+}
+
+TEST(the_screen_passes_addresses_of_both_families_with_and_without_ranges) {
+    const char *const lists[] = {CLIENT "\n" SERVER6, "192.0.2.0/30\n" SERVER6,
+                                 CLIENT "\n2001:db8::2/127"};
+    const struct bytes data = udp(1, 2, filler(20));
+    const struct bytes packets[] = {ethernet(TYPE_IPV4, ipv4(SERVER, CLIENT, UDP, data)),
+                                    ethernet(TYPE_IPV4, ipv4(SERVER, SERVER, UDP, data)),
+                                    ethernet(TYPE_IPV6, ipv6(SERVER6, CLIENT6, UDP, data)),
+                                    ethernet(TYPE_IPV6, ipv6(CLIENT6, "::ffff:" CLIENT, UDP, data)),
+                                    ethernet(TYPE_IPV6, ipv6(CLIENT6, "::" CLIENT, UDP, data))};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        bloomline_blocklist *list = make_list(lists[i]);
+        CHECK_EQUAL(match_all(list, NULL, packets, COUNT_OF(packets)), 13);
+        bloomline_blocklist_free(list);
+    }
+}
+
 TEST(an_allow_entry_clears_only_its_own_field) {
     const char *entries = "*.example\n@@||good.example^\n";
     const struct bytes second_question = hex("03626164 c011 0001 0001");

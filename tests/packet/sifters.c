@@ -20,10 +20,10 @@ static void check_names(const struct blm_sifted *sifted, size_t i,
     REQUIRE(sifted->may_name >> i & 1 || !(findings || fields));
 }
 
-static void check_plain(const struct blm_sifted *sifted, const struct blm_sift *sift, size_t i) {
+static void check_plain(const struct blm_sifted *sifted, const struct blm_sift *sift, size_t i,
+                        uint32_t link) {
     struct blm_packet packet;
-    blm_decode(&packet, (struct blm_slice){sift->packets[i], sift->sizes[i]}, 0,
-               BLOOMLINE_LINK_ETHERNET);
+    blm_decode(&packet, (struct blm_slice){sift->packets[i], sift->sizes[i]}, 0, link);
     REQUIRE(packet.outcome == BLOOMLINE_PACKET_DECODED && packet.depth == 1);
     const struct blm_layer *layer = packet.layers;
     const bloomline_headers headers = blm_packet_headers(&packet, sift->packets[i], 0);
@@ -36,29 +36,40 @@ static void check_plain(const struct blm_sifted *sifted, const struct blm_sift *
     REQUIRE(sifted->gates[i] == blm_gate_of_layer(&store, layer));
     check_names(sifted, i, &packet);
     uint8_t tuple[BLOOMLINE_FLOW_IPV6_SIZE];
-    REQUIRE(sifted->tuple_sizes[i] == blm_write_tuple(tuple, layer, sift->bidirectional));
+    REQUIRE(sifted->tuple_sizes[i] == blm_write_tuple(tuple, layer, sift->flow_flags));
     if (headers.version == 6) return;
     REQUIRE(memcmp(tuple, sifted->ipv4_tuples[i], BLOOMLINE_FLOW_IPV4_SIZE) == 0);
     REQUIRE(sift->addresses[i] == blm_big32(layer->addresses) &&
             sift->addresses[sift->count + i] == blm_big32(layer->addresses + 4));
 }
 
-size_t check_sifters(const void *const *packets, const uint32_t *sizes, size_t count) {
+size_t check_sifters(const void *const *packets, const uint32_t *sizes, size_t count,
+                     uint32_t link) {
+    if (blm_sifted_link_size(link) == BLM_NOT_SIFTED) return 0;
     const enum blm_isa best = blm_default_isa();
     size_t plain = 0;
     for (size_t first = 0; first < count; first += BLM_GROUP) {
         uint32_t addresses[2 * BLM_GROUP];
-        const struct blm_sift sift = {
-            packets + first, sizes + first, blm_min(count - first, BLM_GROUP),
-            addresses,       &store.gates,  true,
-            count % 2,       true};
+        const size_t taken = blm_min(count - first, BLM_GROUP);
+        const struct blm_sift sift = {.packets = packets + first,
+                                      .sizes = sizes + first,
+                                      .count = taken,
+                                      .before = first,
+                                      .after = count - first - taken,
+                                      .link_size = blm_sifted_link_size(link),
+                                      .addresses = addresses,
+                                      .gates = &store.gates,
+                                      .tuples = true,
+                                      .headers = true,
+                                      .flow_flags =
+                                          (count + plain) % 2 ? BLOOMLINE_FLOW_BIDIRECTIONAL : 0};
         struct blm_sifted sifted = {0};
         for (enum blm_isa isa = BLM_ISA_NEON; isa <= best || isa == BLM_ISA_NEON; isa++) {
             const uint64_t in_narrower = sifted.plain;
             blm_packet_sifter_for(isa)(&sifted, &sift);
             REQUIRE(isa == BLM_ISA_NEON || sifted.plain == in_narrower);
             REQUIRE(!(sifted.plain >> 1 >> (sift.count - 1)));
-            BLM_FOR_EACH_PACKET(i, sifted.plain) check_plain(&sifted, &sift, i);
+            BLM_FOR_EACH_PACKET(i, sifted.plain) check_plain(&sifted, &sift, i, link);
         }
         plain += (size_t)__builtin_popcountll(sifted.plain);
     }

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Takes Ethernet packets, aborts on a difference, and returns how many were plain. */
-size_t check_sifters(const void *const *packets, const uint32_t *sizes, size_t count);
+/* Aborts on a difference, and returns how many packets were plain. */
+size_t check_sifters(const void *const *packets, const uint32_t *sizes, size_t count,
+                     uint32_t link);
 
 #endif

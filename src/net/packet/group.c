@@ -5,6 +5,9 @@
 /* So that the offsets fit in 31 bits. */
 enum { MOST_TUPLES = 1 << 25 };
 
+/* Fewer packets cost less in the decoder than in lanes that are mostly blank. */
+enum { FEWEST_SIFTED = 3 };
+
 bloomline_status blm_descriptions_start(const struct blm_descriptions *wanted, size_t count) {
     if (wanted->flags & ~(uint32_t)BLM_FLOW_FLAGS ||
         (wanted->offsets ? count && !wanted->tuples : wanted->tuples != NULL))
@@ -23,15 +26,19 @@ void blm_group_start(struct blm_group *group, const bloomline_burst *burst, size
     group->wanted = wanted;
     group->first = first;
     group->count = blm_min(burst->count - first, BLM_GROUP);
-    if (burst->link == BLOOMLINE_LINK_ETHERNET) {
+    const int32_t link_size = blm_sifted_link_size(burst->link);
+    if (link_size != BLM_NOT_SIFTED && group->count >= FEWEST_SIFTED) {
         const struct blm_sift sift = {
             .packets = burst->packets + first,
             .sizes = burst->sizes + first,
             .count = group->count,
+            .before = first,
+            .after = burst->count - first - group->count,
+            .link_size = link_size,
             .addresses = addresses,
             .gates = gates,
             .tuples = wanted->tuples,
-            .bidirectional = wanted->flags & BLOOMLINE_FLOW_BIDIRECTIONAL,
+            .flow_flags = wanted->flags,
             .headers = wanted->headers,
         };
         blm_packet_sifter_for(blm_default_isa())(sifted, &sift);
@@ -39,7 +46,6 @@ void blm_group_start(struct blm_group *group, const bloomline_burst *burst, size
         sifted->plain = sifted->ipv6 = sifted->may_name = sifted->segments = sifted->openers = 0;
     }
     group->others = ~sifted->plain & UINT64_MAX >> (BLM_GROUP - group->count);
-    blm_prefetch_group(burst, first + BLM_GROUP);
 }
 
 void blm_group_note(struct blm_group *group, size_t index, const struct blm_packet *packet) {
@@ -92,7 +98,6 @@ bloomline_status bloomline_burst_flows(const bloomline_burst *burst, uint32_t fl
     bloomline_status status = blm_burst_read(&ours, &room, burst);
     if (!status)
         status = offsets ? blm_descriptions_start(&wanted, ours->count) : BLOOMLINE_ERROR_ARGUMENT;
-    if (!status) blm_prefetch_group(ours, 0);
     for (size_t first = 0; !status && first < ours->count; first += BLM_GROUP) {
         struct blm_group group;
         blm_group_start(&group, ours, first, &wanted, NULL, NULL);

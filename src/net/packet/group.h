@@ -29,14 +29,6 @@ struct blm_group {
          index##_left &= index##_left - 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Asks for the first line of each packet of the group that starts at `first`, if there is one. */
-BLM_INLINE void blm_prefetch_group(const bloomline_burst *burst, size_t first) {
-    const void *const *packets = burst->packets;
-    const size_t end = blm_min(burst->count, first + BLM_GROUP);
-#pragma GCC unroll 8
-    for (size_t i = first; i < end; i++) __builtin_prefetch(packets[i]);
-}
-
 /* Checks the descriptions that are wanted of `count` packets, and starts the offsets. */
 bloomline_status blm_descriptions_start(const struct blm_descriptions *wanted, size_t count);
 

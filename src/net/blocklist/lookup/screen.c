@@ -53,10 +53,11 @@ static void write_keys(uint32_t *keys, bloomline_blocklist *list, enum blm_table
 
 bloomline_status blm_screen_open(bloomline_blocklist *list, uint32_t flags) {
     struct blm_screen *screen = &list->screen;
-    screen->passes_hosts = list->screening == BLOOMLINE_SCREEN_NEVER || list->header.fpr > 0;
-    if (list->screening == BLOOMLINE_SCREEN_NEVER) return BLOOMLINE_OK;
+    screen->is_off = list->screening == BLOOMLINE_SCREEN_NEVER;
+    screen->passes_hosts = screen->is_off || list->header.fpr > 0;
     size_t total = 0;
     for (size_t kind = 0; kind < BLM_TABLES; kind++) total += list->tables[kind].count;
+    if (screen->is_off || !total) return BLOOMLINE_OK;
     bloomline_options options = BLOOMLINE_OPTIONS_INIT;
     options.kind = BLOOMLINE_REGISTER;
     options.flags = flags & BLOOMLINE_NO_HUGE_PAGES;

@@ -12,9 +12,10 @@
 enum { BLM_WHOLE_HOST = 1, BLM_HOST_LAST_LABEL = 2, BLM_HOST_LAST_TWO = 4, BLM_MOST_HOST_KEYS = 3 };
 
 struct blm_screen {
-    bloomline_filter *filter; /* NULL passes everything */
-    unsigned reaches;         /* that some entry has */
-    bool passes_hosts;        /* the list does not show its names */
+    bloomline_filter *filter; /* NULL if it is off, or would be empty */
+    bool is_off;
+    unsigned reaches;  /* that some entry has */
+    bool passes_hosts; /* the list does not show its names */
 };
 
 /* Takes a list whose tables are open. Close the screen after a failure too. */
@@ -23,7 +24,7 @@ void blm_screen_close(struct blm_screen *screen);
 
 /* The set of the 1 to 64 u32 keys that pass. */
 BLM_INLINE uint64_t blm_screen_keys(const struct blm_screen *screen, const bloomline_keys *keys) {
-    uint64_t passed = UINT64_MAX >> (64 - keys->count);
+    uint64_t passed = screen->is_off ? UINT64_MAX >> (64 - keys->count) : 0;
     if (screen->filter) bloomline_contains_batch(screen->filter, *keys, &passed);
     return passed;
 }

@@ -38,51 +38,57 @@ BLM_INLINE const uint8_t *plain_addresses(const struct blm_group *group, size_t 
     return blm_group_bytes(group, index) + group->sifted.transport[index] - 2 * size;
 }
 
-/* The set of the packets whose source, or destination, a range may hold. */
-static uint64_t screen_ranges(const bloomline_blocklist *list, const struct blm_group *group,
-                              const uint32_t *ipv4, size_t side) {
-    const struct blm_ranges ranges = list->ranges[BLM_IPV4], *ranges6 = &list->ranges[BLM_IPV6];
-    uint64_t passed = 0;
-    if (ranges.count)
-        for (size_t i = group->count; i--;)
-            passed = passed << 1 | blm_ranges_may_hold(&ranges, ipv4[i]);
-    passed &= ~group->sifted.ipv6;
-    BLM_FOR_EACH_PACKET(i, group->sifted.ipv6) {
-        const uint32_t top = blm_big32(plain_addresses(group, i, 16) + 16 * side);
+BLM_INLINE bool may_be_in_range(struct blm_lists lists, const uint8_t *address, size_t size) {
+    const uint32_t top = blm_big32(address);
+    BLM_FOR_EACH_LIST(list, lists) {
+        const struct blm_ranges *ranges = &(*list)->ranges[size == 4 ? BLM_IPV4 : BLM_IPV6];
         /* An address that starts with zeros may be IPv4's. */
-        passed |= (uint64_t)(!top || (ranges6->count && blm_ranges_may_hold(ranges6, top))) << i;
+        if (!top || (ranges->count && blm_ranges_may_hold(ranges, top))) return true;
     }
-    return passed;
+    return false;
 }
 
-/* `keys` has the sift's IPv4 sources, and then its destinations. */
-static void screen_plain_addresses(struct gathering *gathering, uint32_t *keys) {
-    const bloomline_keys *batch = &gathering->plain_keys;
+/* Adds to the sets of the packets whose source, and whose destination, passes. */
+static void screen_sides(const struct gathering *gathering, uint32_t *keys, uint64_t passed[2]) {
     const struct blm_group *group = gathering->group;
-    const struct blm_sifted *sifted = &group->sifted;
     const size_t count = group->count;
-    BLM_FOR_EACH_PACKET(i, sifted->ipv6) {
+    BLM_FOR_EACH_PACKET(i, group->sifted.ipv6) {
         const uint8_t *addresses = plain_addresses(group, i, 16);
         keys[i] = blm_ipv6_key(addresses);
         keys[count + i] = blm_ipv6_key(addresses + 16);
     }
-    uint64_t passed[2] = {0, 0};
     BLM_FOR_EACH_LIST(list, gathering->job->lists) {
-        const struct blm_screen *screen = &(*list)->screen;
-        const uint64_t first = blm_screen_keys(screen, batch);
+        const uint64_t first = blm_screen_keys(&(*list)->screen, &gathering->plain_keys);
         passed[0] |= first;
-        if (batch->count == count) {
+        if (gathering->plain_keys.count == count) {
             const bloomline_keys destinations = bloomline_keys_u32(keys + count, count);
-            passed[1] |= blm_screen_keys(screen, &destinations);
+            passed[1] |= blm_screen_keys(&(*list)->screen, &destinations);
         } else {
             passed[1] |= first >> count;
         }
-        for (size_t side = 0; side < 2 && gathering->job->has_ranges; side++)
-            passed[side] |= screen_ranges(*list, group, keys + side * count, side);
     }
-    const uint32_t kinds = gathering->job->kinds;
-    uint64_t sources = kinds & BLOOMLINE_FIELD_SOURCE ? passed[0] & sifted->plain : 0;
-    uint64_t destinations = kinds & BLOOMLINE_FIELD_DESTINATION ? passed[1] & sifted->plain : 0;
+}
+
+/* `keys` has the sift's IPv4 sources, and then its destinations. */
+static void take_plain_addresses(struct gathering *gathering, uint32_t *keys) {
+    const struct blm_job *job = gathering->job;
+    const struct blm_group *group = gathering->group;
+    const struct blm_sifted *sifted = &group->sifted;
+    const uint64_t screened = job->passes_ipv4 ? sifted->ipv6 : sifted->plain;
+    uint64_t passed[2] = {0, 0};
+    for (size_t side = 0; side < 2 && (job->passes_ipv4 || job->has_ranges); side++) {
+        const uint8_t kind = (uint8_t)(BLOOMLINE_FIELD_SOURCE << side);
+        if (job->kinds & kind)
+            blm_queue_ipv4_set(&gathering->queues, keys + side * group->count, group->count,
+                               sifted->plain & ~screened, kind);
+        BLM_FOR_EACH_PACKET(i, sifted->ipv6)
+        passed[side] |=
+            (uint64_t)may_be_in_range(job->lists, plain_addresses(group, i, 16) + 16 * side, 16)
+            << i;
+    }
+    if (screened) screen_sides(gathering, keys, passed);
+    uint64_t sources = job->kinds & BLOOMLINE_FIELD_SOURCE ? passed[0] & screened : 0;
+    uint64_t destinations = job->kinds & BLOOMLINE_FIELD_DESTINATION ? passed[1] & screened : 0;
     while (sources | destinations) {
         const size_t side = !sources, i = (size_t)__builtin_ctzll(side ? destinations : sources);
         const size_t size = sifted->ipv6 >> i & 1 ? 16 : 4;
@@ -126,15 +132,6 @@ static void screen_waiting(struct gathering *gathering) {
 BLM_INLINE void make_room(struct gathering *gathering) {
     if (gathering->key_count > KEYS - BLM_MOST_HOST_KEYS || gathering->host_count == HOSTS)
         screen_waiting(gathering);
-}
-
-static bool may_be_in_range(struct blm_lists lists, const uint8_t *address, size_t size) {
-    const uint32_t top = blm_big32(address);
-    BLM_FOR_EACH_LIST(list, lists) {
-        const struct blm_ranges *ranges = &(*list)->ranges[size == 4 ? BLM_IPV4 : BLM_IPV6];
-        if (!top || (ranges->count && blm_ranges_may_hold(ranges, top))) return true;
-    }
-    return false;
 }
 
 BLM_INLINE void take_address(struct gathering *gathering, bloomline_field_kind kind,
@@ -259,14 +256,14 @@ void blm_gather(struct blm_verdicts *out, struct blm_group *group, const struct 
     out->read = group->others | (job->kinds & BLM_PAYLOAD_KINDS ? sifted->may_name : 0);
     prefetch_packet(group, out->read);
     if (job->kinds & BLOOMLINE_FIELDS_ADDRESSES && sifted->plain)
-        screen_plain_addresses(&gathering, addresses);
+        take_plain_addresses(&gathering, addresses);
     for (uint64_t left = out->read; left; left &= left - 1) {
         prefetch_packet(group, left & (left - 1));
         take_packet(&gathering, (size_t)__builtin_ctzll(left));
     }
     if (gathering.key_count) screen_waiting(&gathering);
     if (job->wanted.tuples || job->wanted.headers) blm_group_describe(group);
-    blm_queues_flush(&gathering.queues);
+    if (!blm_queues_are_empty(&gathering.queues)) blm_queues_flush(&gathering.queues);
     out->matched = gathering.queues.matched;
     out->doubtful = gathering.queues.doubtful;
 }

@@ -32,6 +32,7 @@ struct blm_job {
     /* Of the lists together. */
     unsigned reaches;
     bool passes_hosts, has_ranges;
+    bool passes_ipv4; /* ranges must see every address, and they are quickest with all at once */
     struct blm_store *store; /* a tracker's, if streams are followed */
 };
 

@@ -141,7 +141,7 @@ static void match_group(const struct call *call, uint64_t *bitmap, size_t first)
     struct blm_group group;
     struct blm_verdicts verdicts;
     blm_gather(&verdicts, &group, &call->job, first);
-    revisit_group(call, &group, &verdicts);
+    if (options->tracker || to_explain(call, &verdicts)) revisit_group(call, &group, &verdicts);
     store_word(bitmap, first, verdicts.matched);
     store_word(options->undecoded, first, verdicts.undecoded);
     store_word(options->not_ip, first, verdicts.not_ip);
@@ -155,7 +155,6 @@ static bloomline_status plan(struct call *call, const bloomline_blocklist *list,
     struct blm_job *job = &call->job;
     const bloomline_status status = blm_burst_read(&job->burst, &call->burst_room, burst);
     if (status) return status;
-    blm_prefetch_group(job->burst, 0);
     const bloomline_match_options *options = call->options =
         blm_struct_view(&call->options_room, sizeof call->options_room, theirs);
     if (!list || (job->burst->count && !bitmap) || !options || options->flow_flags > UINT32_MAX)
@@ -163,12 +162,13 @@ static bloomline_status plan(struct call *call, const bloomline_blocklist *list,
     if (options->fields & ~(uint64_t)BLM_ALL_KINDS) return BLOOMLINE_ERROR_UNSUPPORTED;
     job->lists = (struct blm_lists){{options->overrides, list}};
     job->kinds = options->fields ? (uint32_t)options->fields : BLM_ALL_KINDS;
-    job->reaches = job->passes_hosts = job->has_ranges = 0;
+    job->reaches = job->passes_hosts = job->has_ranges = job->passes_ipv4 = 0;
     bool has_names = false;
     BLM_FOR_EACH_LIST(each, job->lists) {
         job->reaches |= (*each)->screen.reaches;
         job->passes_hosts |= (*each)->screen.passes_hosts;
         job->has_ranges |= (*each)->ranges[BLM_IPV4].count || (*each)->ranges[BLM_IPV6].count;
+        job->passes_ipv4 |= (*each)->ranges[BLM_IPV4].count || (*each)->screen.is_off;
         has_names |= (*each)->header.names || (*each)->header.wildcard_names;
     }
     /* Of the fields that hold names, all but a question can be an address too. */

@@ -38,9 +38,33 @@ BLM_INLINE void blm_queues_start(struct blm_queues *queues, const struct blm_lis
 void blm_queue_address(struct blm_queues *queues, const uint8_t *address, size_t size,
                        struct blm_owner owner);
 
+/* Takes the addresses, as numbers, of a set of the first `count` packets. It must be called before
+ * the others, and at most twice. */
+BLM_INLINE void blm_queue_ipv4_set(struct blm_queues *queues, const uint32_t *restrict addresses,
+                                   size_t count, uint64_t set, uint8_t kind) {
+    uint32_t *restrict to = queues->ipv4 + queues->ipv4_count;
+    struct blm_owner *restrict owners = queues->ipv4_owners + queues->ipv4_count;
+    size_t taken = 0;
+    if (set == UINT64_MAX >> (64 - count))
+        for (; taken < count; taken++) {
+            to[taken] = addresses[taken];
+            owners[taken] = (struct blm_owner){(uint8_t)taken, kind};
+        }
+    else
+        for (; set; set &= set - 1, taken++) {
+            to[taken] = addresses[__builtin_ctzll(set)];
+            owners[taken] = (struct blm_owner){(uint8_t)__builtin_ctzll(set), kind};
+        }
+    queues->ipv4_count += taken;
+}
+
 /* It keeps pointers to a path and to a host of over BLM_TARGET_ROOM bytes, which lie in a packet.
  */
 void blm_queue_name(struct blm_queues *queues, const bloomline_field *field, uint8_t packet);
+
+BLM_INLINE bool blm_queues_are_empty(const struct blm_queues *queues) {
+    return !(queues->ipv4_count | queues->ipv6_count | queues->target_count);
+}
 
 void blm_queues_flush(struct blm_queues *queues);
 

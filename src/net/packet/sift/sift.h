@@ -1,4 +1,4 @@
-/* The first look at a group of Ethernet packets, in vectors. It finds the headers of the plain
+/* The first look at a group of packets, in vectors. It finds the headers of the plain
  * ones: at most one VLAN tag, IPv4 or IPv6 with no options, and TCP or UDP that is no tunnel. The
  * others are left for the decoder. */
 #ifndef BLM_SIFT_H
@@ -10,14 +10,27 @@
 /* A burst is taken in groups of this many packets, so that a set of them is one word. */
 enum { BLM_GROUP = 64 };
 
+enum { BLM_SLL_HEADER = 16, BLM_NOT_SIFTED = -1 };
+
+BLM_INLINE int32_t blm_sifted_link_size(uint32_t link) {
+    if (link == BLOOMLINE_LINK_ETHERNET) return BLM_ETHERNET_HEADER;
+    if (link == BLOOMLINE_LINK_SLL) return BLM_SLL_HEADER;
+    const bool is_ip =
+        link == BLOOMLINE_LINK_RAW || link == BLOOMLINE_LINK_IPV4 || link == BLOOMLINE_LINK_IPV6;
+    return is_ip ? 0 : BLM_NOT_SIFTED;
+}
+
 struct blm_sift {
     const void *const *packets;
     const uint32_t *sizes;
     size_t count;
+    size_t before, after; /* packets of the burst around these */
+    int32_t link_size;    /* of a header that ends in an EtherType, or 0 for bare IP */
     /* What else is wanted; NULL or false if it is not. */
     uint32_t *addresses; /* room for 2 * BLM_GROUP */
     const struct blm_gates *gates;
-    bool tuples, bidirectional, headers;
+    bool tuples, headers;
+    uint32_t flow_flags;
 };
 
 /* The arrays hold nothing of use for a packet that is not plain. */

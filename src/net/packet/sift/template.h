@@ -16,13 +16,12 @@
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint16_t shorts __attribute__((vector_size(4 * LANES)));
 
-enum { PIECE = 16, STEPS = BLM_GROUP / LANES };
+enum { PIECE = 16 };
 
-/* A packet of another size is not looked at. These are safe as signed numbers. */
-enum { SHORTEST = BLM_ETHERNET_HEADER + BLM_IPV4_HEADER + PIECE, LONGEST = 1 << 20 };
+/* A packet of another size, after its link header, is not looked at. */
+enum { SHORTEST = BLM_IPV4_HEADER + PIECE, LONGEST = 1 << 20 };
 
 enum {
-    ETHERTYPE_AT = 12,
     /* As loaded: EtherTypes, two of them with the byte that follows, and IPv4's fragment field. */
     VLAN_TAG = 0x0081,
     PLAIN_IPV4 = 0x450008,
@@ -185,8 +184,21 @@ BLM_INLINE ints is_plain_ipv4(const columns *header) {
     return ((header->row[0] & 0xFFFFFF) == PLAIN_IPV4) & ((header->row[2] & FRAGMENT_BITS) == 0);
 }
 
-/* With `all_ipv4`, every lane is known to be that, with no tag, and the offsets are constants. */
-BLM_INLINE void read_ip(struct step *step, columns header, bool all_ipv4) {
+/* From the EtherType on. Bare IP gets the one that its version asks for. */
+BLM_INLINE columns load_header(const void *const *packets, int32_t link_size) {
+    if (link_size == BLM_ETHERNET_HEADER)
+        return load_columns(packets, NULL, BLM_ETHERNET_HEADER - 2);
+    const columns ip = load_columns(packets, NULL, link_size ? link_size - 2 : 0);
+    if (link_size) return ip;
+    const words type =
+        (words)choose((ip.row[0] & 0xF0) == 0x60, all(ANY_IPV6 & 0xFFFF), all(PLAIN_IPV4 & 0xFFFF));
+    return (columns){{type | ip.row[0] << 16, ip.row[0] >> 16 | ip.row[1] << 16,
+                      ip.row[1] >> 16 | ip.row[2] << 16}};
+}
+
+/* With `all_ipv4`, every lane is known to be that, on Ethernet with no tag, and the offsets are
+ * constants. */
+BLM_INLINE void read_ip(struct step *step, columns header, int32_t link_size, bool all_ipv4) {
     const ints is_tagged = all_ipv4 ? all(0) : (header.row[0] & 0xFFFF) == VLAN_TAG;
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; i++)
@@ -196,7 +208,7 @@ BLM_INLINE void read_ip(struct step *step, columns header, bool all_ipv4) {
     const words lengths = swap_in_halves(header.row[1]);
     step->is_ipv6 = six;
     step->is_udp = protocol == BLM_UDP;
-    step->ip = BLM_ETHERNET_HEADER + (is_tagged & 4);
+    step->ip = (all_ipv4 ? BLM_ETHERNET_HEADER : link_size) + (is_tagged & 4);
     step->transport = step->ip + choose(six, all(BLM_IPV6_HEADER), all(BLM_IPV4_HEADER));
     step->stated_end =
         step->ip + choose(six, (ints)(lengths >> 16) + BLM_IPV6_HEADER, (ints)(lengths & 0xFFFF));
@@ -296,7 +308,7 @@ BLM_INLINE void write_gates(struct blm_sifted *out, const struct step *step, siz
 BLM_INLINE void finish_step(struct blm_sifted *out, const struct blm_sift *sift, size_t first,
                             struct step step, columns header, uint32_t *destinations,
                             bool all_ipv4) {
-    read_ip(&step, header, all_ipv4);
+    read_ip(&step, header, sift->link_size, all_ipv4);
     read_transport(&step, all_ipv4);
     read_payload(&step, sift->addresses);
     store(out->transport + first, step.transport);
@@ -310,56 +322,60 @@ BLM_INLINE void finish_step(struct blm_sifted *out, const struct blm_sift *sift,
         store(destinations + first, (ints)big32(step.destination));
     }
     if (sift->gates) write_gates(out, &step, first, sift->gates);
-    if (sift->tuples) write_tuples(out, &step, first, sift->bidirectional);
+    if (sift->tuples)
+        write_tuples(out, &step, first, sift->flow_flags & BLOOMLINE_FLOW_BIDIRECTIONAL);
     if (sift->headers) write_headers(out, &step, first);
 }
 
 /* ---- The group ---- */
 
+BLM_INLINE uint32_t shortest(const struct blm_sift *sift) {
+    return (uint32_t)sift->link_size + SHORTEST;
+}
+
 BLM_INLINE bool fills_its_lanes(const struct blm_sift *sift) {
     if (sift->count % LANES) return false;
     ints is_odd = {0};
     for (size_t first = 0; first < sift->count; first += LANES)
-        is_odd |= (words)load(sift->sizes + first) - SHORTEST > LONGEST;
+        is_odd |= (words)load(sift->sizes + first) - shortest(sift) > LONGEST;
     return !bits_of((words)is_odd);
 }
 
-/* Asks at once for the second lines, that the steps would wait for in turn. A bare acknowledgement
- * ends just inside its second line, and is read only in its first. */
-BLM_INLINE void prefetch_step(const void *const *packets, const uint32_t *sizes) {
+/* Packets are asked for this far ahead of their step, so that the wait for them lies under the
+ * steps before. More than this many would only wait for each other. */
+enum { AHEAD = 16 };
+
+/* A bare acknowledgement ends just inside its second line, and is read only in its first. */
+BLM_INLINE void prefetch_step(const struct blm_sift *sift, size_t first) {
     enum { LINE = 64, LONGEST_BARE = 72 };
-    const ints goes_on = load(sizes) > LONGEST_BARE;
+    if (first + LANES > sift->count + sift->after) return;
+    const void *const *packets = sift->packets + first;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < LANES; i++) __builtin_prefetch(packets[i]);
+    const ints goes_on = load(sift->sizes + first) > LONGEST_BARE;
     if (!bits_of((words)goes_on)) return;
     int32_t offsets[LANES];
     spill(offsets, goes_on & LINE);
 #pragma GCC unroll 16
-    for (size_t i = 0; i < LANES; i++)
-        __builtin_prefetch((const uint8_t *)packets[i] + offsets[i], 0, 2);
+    for (size_t i = 0; i < LANES; i++) __builtin_prefetch((const uint8_t *)packets[i] + offsets[i]);
 }
 
 static void sift_lanes(struct blm_sifted *restrict out, const struct blm_sift *restrict sift,
                        const void *const *packets, const uint32_t *sizes) {
     const size_t count = sift->count;
-    for (size_t first = 0; first < count; first += LANES)
-        prefetch_step(packets + first, sizes + first);
-    columns headers[STEPS];
-    ints all_ipv4 = all(-1);
-    for (size_t first = 0; first < count; first += LANES) {
-        headers[first / LANES] = load_columns(packets + first, NULL, ETHERTYPE_AT);
-        all_ipv4 &= is_plain_ipv4(&headers[first / LANES]);
-    }
     out->plain = out->ipv6 = out->may_name = out->segments = out->openers = 0;
     /* The spare lanes of the last sources would overwrite the first destinations. */
     uint32_t spare[BLM_GROUP];
     uint32_t *destinations =
         sift->addresses && count % LANES == 0 ? sift->addresses + count : spare;
-    const bool is_mixed = bits_of((words)~all_ipv4);
     for (size_t first = 0; first < count; first += LANES) {
+        const columns header = load_header(packets + first, sift->link_size);
+        prefetch_step(sift, first + AHEAD);
         const struct step step = {.packets = packets + first, .size = load(sizes + first)};
-        if (is_mixed)
-            finish_step(out, sift, first, step, headers[first / LANES], destinations, false);
+        if (bits_of((words)~is_plain_ipv4(&header)) || sift->link_size != BLM_ETHERNET_HEADER)
+            finish_step(out, sift, first, step, header, destinations, false);
         else
-            finish_step(out, sift, first, step, headers[first / LANES], destinations, true);
+            finish_step(out, sift, first, step, header, destinations, true);
     }
     if (sift->addresses && destinations == spare)
         memcpy(sift->addresses + count, spare, count * sizeof *spare);
@@ -368,18 +384,20 @@ static void sift_lanes(struct blm_sifted *restrict out, const struct blm_sift *r
 /* Every lane needs a packet that is safe to load from, and a blank one is not plain. */
 __attribute__((noinline)) static void sift_with_blanks(struct blm_sifted *out,
                                                        const struct blm_sift *sift) {
-    static const uint8_t blank[SHORTEST];
+    static const uint8_t blank[BLM_SLL_HEADER + SHORTEST];
     const void *packets[BLM_GROUP];
     uint32_t sizes[BLM_GROUP];
     for (size_t i = 0; i < sift->count || i % LANES; i++) {
-        const bool is_safe = i < sift->count && sift->sizes[i] - SHORTEST <= LONGEST;
+        const bool is_safe = i < sift->count && sift->sizes[i] - shortest(sift) <= LONGEST;
         packets[i] = is_safe ? sift->packets[i] : blank;
-        sizes[i] = is_safe ? sift->sizes[i] : SHORTEST;
+        sizes[i] = is_safe ? sift->sizes[i] : shortest(sift);
     }
     sift_lanes(out, sift, packets, sizes);
 }
 
 void SIFT_SYMBOL(struct blm_sifted *out, const struct blm_sift *sift) {
+    for (size_t first = 0; !sift->before && first < AHEAD; first += LANES)
+        prefetch_step(sift, first);
     if (fills_its_lanes(sift))
         sift_lanes(out, sift, sift->packets, sift->sizes);
     else
