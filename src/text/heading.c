@@ -322,6 +322,14 @@ static const char *skip_banner(const struct sample *sample, const char *at) {
     return at;
 }
 
+static const char *find_zeek_header(const struct sample *sample, const char *at) {
+    FOR_EACH_RECORD(record, sample, at) {
+        if (!record.is_comment || !strchr(sample->delimiters, '\t')) break;
+        if (blm_starts_with(record.text, "#fields\t")) return record.text.at;
+    }
+    return NULL;
+}
+
 struct rating {
     size_t widest, previous;
     int points;
@@ -400,8 +408,9 @@ static void find_numbered(struct blm_table *table, struct blm_heading *heading,
                           const struct sample *sample, const char *start, const char *at) {
     const size_t needed = needed_width(sample->choice);
     if (needed == SIZE_MAX) return;
-    at = skip_banner(sample, at);
-    const char delimiter = find_delimiter(sample, at, needed);
+    const char *zeek_header = find_zeek_header(sample, at);
+    at = zeek_header ? zeek_header : skip_banner(sample, at);
+    const char delimiter = (char)(zeek_header ? '\t' : find_delimiter(sample, at, needed));
     if (!delimiter) return;
     FOR_EACH_RECORD(record, sample, at) {
         const struct shape shape = shape_of(sample, &record, delimiter);
@@ -414,7 +423,8 @@ static void find_numbered(struct blm_table *table, struct blm_heading *heading,
         table->delimiter = delimiter;
         table->width = blm_max(table->width, needed);
         heading->size = (size_t)(at - start);
-        if (sample->choice->has_header) take_header(table, heading, &record, start);
+        if (sample->choice->has_header || table->is_zeek)
+            take_header(table, heading, &record, start);
         choose_numbered(table, sample);
         return;
     }
@@ -462,7 +472,8 @@ static void read_heading(struct blm_table *table, struct blm_heading *heading,
     }
 }
 
-/* Comments decide nothing, so a long run of them is not read again and again. */
+/* Comments decide nothing, so a long run of them is not read again and again, and Zeek's are not
+ * taken for rows. */
 static bool has_only_comments(const struct blm_choice *choice, struct blm_text text) {
     while (text.size) {
         const struct blm_text line = blm_take_line(&text);
@@ -488,8 +499,8 @@ bool blm_table_read(struct blm_table *table, const struct blm_choice *choice,
                                 .end = text.at + text.size,
                                 .is_all = lines->ended || text.size > LARGEST_HEADING,
                                 .problem = &problem};
-        if (table->form ||
-            (!sample.is_all && before && has_only_comments(choice, blm_from(text, before))))
+        if (table->form || (!sample.is_all && has_only_comments(choice, blm_from(text, before)) &&
+                            (before || blm_starts_with(text, "#separator "))))
             continue;
         read_heading(table, heading, &sample, text.at);
         if (problem.status != BLOOMLINE_OK) {

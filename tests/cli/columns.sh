@@ -35,6 +35,8 @@ test_tables_as_people_save_them_give_the_same_keys() {
 test_columns_by_number_and_delimited_fields() {
     expect_keys 'ann\nbob\n' '# title, as a comment\n1;ann\n2;bob;more\n' --column 2
     expect_keys 'ann\nbob\n' 'id,user\n1,ann\n2,bob\n' --column 2 --header
+    expect_keys 'ann\nbob\n' '#separator x\n#path\tconn\n#fields\ta\tb\n1\tann\n2\t-\n3\tbob\n#close\tx\n' \
+        --column 2
     expect_keys 'ann\nb;ob\ncy\n' 'ann\nb;ob\ncy\n' --column 1
     expect_keys 'ann\nbob\n' '1,5;ann\n2;bob\n' --column 2
     expect_keys '1\n2\n' '1,"a (b; c)"\n2,"d; e"\n' --column 1
