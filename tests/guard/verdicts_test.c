@@ -82,7 +82,6 @@ static bool library_matches(struct expectation *expected, struct bytes frame, ui
 
 struct world {
     struct blm_vector bounds[BLM_FAMILIES]; /* of blm_u128: where entries begin and end */
-    struct blm_vector texts[3];             /* of two lists that block, and one that allows */
 };
 
 static blm_u128 random_bits(uint64_t count) {
@@ -110,8 +109,7 @@ static const char *text_of(blm_u128 address, enum blm_family family, char *text)
     return text;
 }
 
-static void add_entry(struct world *world, enum blm_family family, uint64_t widest,
-                      struct blm_vector *lines) {
+static void add_entry(struct world *world, enum blm_family family, uint64_t widest, FILE *lines) {
     blm_u128 ends[2] = {random_address(world, family)};
     const uint64_t form = random_below(3);
     const uint64_t bits = form ? random_below(widest * blm_address_size(family) / 4 + 1) : 0;
@@ -119,20 +117,25 @@ static void add_entry(struct world *world, enum blm_family family, uint64_t wide
     if (form == 1) ends[0] &= ~mask;
     ends[1] = form == 1 ? ends[0] | mask : ends[0] + random_bits(bits);
     if (ends[1] < ends[0] || ends[1] > blm_last_address(family)) ends[1] = blm_last_address(family);
-    char first[BLM_ADDRESS_TEXT_SIZE], last[BLM_ADDRESS_TEXT_SIZE], line[128];
-    const int size = snprintf(line, sizeof line, "%s%s%s\n", text_of(ends[0], family, first),
-                              form ? "-" : "", form ? text_of(ends[1], family, last) : "");
-    CHECK(blm_vector_append(lines, line, (size_t)size));
+    char first[BLM_ADDRESS_TEXT_SIZE], last[BLM_ADDRESS_TEXT_SIZE];
+    fprintf(lines, "%s%s%s\n", text_of(ends[0], family, first), form ? "-" : "",
+            form ? text_of(ends[1], family, last) : "");
     CHECK(blm_vector_append(&world->bounds[family], ends, sizeof ends));
 }
 
 /* `widest` is how many of every 32 bits a range may span. */
 static bloomline_blocklist *random_list(struct world *world, size_t entries, uint64_t widest) {
+    enum { LISTS = 3 }; /* of which the last allows */
+    char *texts[LISTS];
+    size_t sizes[LISTS];
+    FILE *lines[LISTS];
+    for (size_t i = 0; i < LISTS; i++) CHECK((lines[i] = open_memstream(&texts[i], &sizes[i])));
     for (size_t i = 0; i < entries; i++)
-        add_entry(world, (enum blm_family)random_below(2), widest,
-                  &world->texts[i % 6 == 3 ? 2 : i % 2]);
-    for (size_t i = 0; i < 3; i++) CHECK(blm_vector_append(&world->texts[i], "", 1));
-    return lists_of(world->texts[0].data, world->texts[1].data, world->texts[2].data);
+        add_entry(world, (enum blm_family)random_below(2), widest, lines[random_below(12) / 5]);
+    for (size_t i = 0; i < LISTS; i++) CHECK_EQUAL(fclose(lines[i]), 0);
+    bloomline_blocklist *list = lists_of(texts[0], texts[1], texts[2]);
+    for (size_t i = 0; i < LISTS; i++) free(texts[i]);
+    return list;
 }
 
 /* Sets random bans and allows near the entries, and undoes some. Returns those that stay. */
@@ -142,7 +145,7 @@ static bloomline_blocklist *random_rules(struct world *world, const struct bpf_o
     CHECK(in_kernel);
     struct rules rules = {0};
     for (size_t i = 0; i < RULES; i++) {
-        const enum blm_family family = (enum blm_family)random_below(2);
+        const enum blm_family family = i % 2 ? BLM_IPV6 : BLM_IPV4;
         const size_t width = 8 * blm_address_size(family);
         const size_t bits = random_below(3) ? random_below(width * 7 / 8) : 0;
         const blm_u128 first = random_address(world, family) >> bits << bits;
@@ -253,7 +256,6 @@ static void compare_at_random(bool with_rules) {
         bpf_object__close(program);
         bloomline_blocklist_free(list);
         for (size_t j = 0; j < BLM_FAMILIES; j++) free(world.bounds[j].data);
-        for (size_t j = 0; j < COUNT_OF(world.texts); j++) free(world.texts[j].data);
     }
     CHECK(!loaded || (hits > 2000 && hits < 36000));
 }

@@ -36,15 +36,16 @@ static void publish(struct guard *guard, bloomline_blocklist *overrides) {
 /* Puts `fresh` in the place of `old`, which has been taken out. Either may have a NULL entry.
  * Returns NULL, or what is wrong after putting `old` back. */
 static const char *replace(struct guard *guard, struct rule old, struct rule fresh) {
-    bloomline_blocklist *overrides = NULL;
     const bool is_renewal = old.entry && fresh.entry && old.allows == fresh.allows;
     const bool added = !fresh.entry || rules_add(&guard->rules, fresh);
     if (is_renewal) return NULL;
-    bloomline_status status =
-        added ? rules_compile(&overrides, &guard->rules) : BLOOMLINE_ERROR_MEMORY;
-    if (!status && !set_in_paths(guard, &fresh, true)) status = BLOOMLINE_ERROR_MEMORY;
+    /* XDP comes first, since it need not wait for the compiling. */
+    const bool is_set = added && set_in_paths(guard, &fresh, true);
+    bloomline_blocklist *overrides;
+    const bloomline_status status =
+        is_set ? rules_compile(&overrides, &guard->rules) : BLOOMLINE_ERROR_MEMORY;
     if (status) {
-        bloomline_blocklist_free(overrides);
+        if (is_set) set_in_paths(guard, &fresh, false);
         if (fresh.entry) rules_take(&guard->rules, fresh.entry);
         if (old.entry) rules_add(&guard->rules, old);
         return bloomline_status_text(status);
