@@ -78,27 +78,26 @@ test_names_in_any_spelling_and_the_answers_of_an_allowed_one() {
 expect_cut() {
     rm -f page
     mkfifo page
-    fetch -o page "$1" &
-    local download=$! status=0
+    { fetch -o page "$1" || echo $?; } >status &
+    local download=$!
     exec 5<page
     head -c 300000 <&5 >/dev/null
     "${@:2}"
     cat <&5 >/dev/null
     exec 5<&-
-    wait "$download" || status=$?
-    expect_equal "$status" 56
+    wait "$download"
+    expect_equal "$(cat status)" 56
 }
 
 list_the_name() { compile good.example && reload 'reloaded the list'; }
 
 expect_running_flows_to_be_cut() {
     local scheme entry
-    client sysctl -qw net.ipv4.tcp_rmem='4096 65536 65536'
+    client bash -c 'echo 4096 65536 65536 >/proc/sys/net/ipv4/tcp_rmem'
     for scheme in https http; do
         for entry in good.example 10.2.0.2; do
             expect_cut $scheme://good.example/big control ban $entry
             control undo $entry
-            server ss -K state established >/dev/null
         done
     done
     expect_cut https://good.example/big list_the_name
