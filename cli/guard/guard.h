@@ -28,6 +28,7 @@ struct guard {
     struct hit_log *log;
     const struct guard_path *const *paths;
     size_t path_count; /* that have been started */
+    struct list_slots slots;
 
     /* The control thread's own. */
     struct rules rules;
@@ -40,7 +41,6 @@ struct guard {
     struct loaded_list list;
     bloomline_blocklist *overrides; /* the rules, compiled; NULL if there are none */
     uint64_t generation;            /* rises when either changes */
-    struct list_slots slots;
     uint64_t reloads, failed_reloads;
     bool last_reload_failed;
 };

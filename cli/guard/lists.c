@@ -6,14 +6,6 @@
 #include "common/stored.h"
 #include "guard/control/rules.h"
 
-bool list_load(struct loaded_list *out, const char *path) {
-    struct stat facts;
-    *out = (struct loaded_list){0};
-    if (stat(path, &facts) == 0) out->modified = (uint64_t)facts.st_mtime;
-    out->blocklist = open_blocklist_file(path, HOLD_PRIVATELY);
-    return out->blocklist;
-}
-
 /* Returns false if memory ran out. */
 static bool find_slot(uint16_t *out, struct list_slots *slots, const char *name) {
     uint16_t slot = 0;
@@ -25,7 +17,7 @@ static bool find_slot(uint16_t *out, struct list_slots *slots, const char *name)
     return slots->names[slot];
 }
 
-bool list_assign_slots(struct loaded_list *list, struct list_slots *slots) {
+static bool assign_slots(struct loaded_list *list, struct list_slots *slots) {
     size_t count = 0;
     while (bloomline_blocklist_list_name(list->blocklist, count)) count++;
     list->slots = calloc(count + 1, sizeof *list->slots);
@@ -36,6 +28,14 @@ bool list_assign_slots(struct loaded_list *list, struct list_slots *slots) {
         assigned =
             find_slot(&list->slots[i], slots, bloomline_blocklist_list_name(list->blocklist, i));
     return assigned || !fail_status("guard", BLOOMLINE_ERROR_MEMORY);
+}
+
+bool list_load(struct loaded_list *out, const char *path, struct list_slots *slots) {
+    struct stat facts;
+    *out = (struct loaded_list){0};
+    if (stat(path, &facts) == 0) out->modified = (uint64_t)facts.st_mtime;
+    out->blocklist = open_blocklist_file(path, HOLD_PRIVATELY);
+    return out->blocklist && assign_slots(out, slots);
 }
 
 void list_free(struct loaded_list *list) {

@@ -9,9 +9,9 @@
  * find no slot left. */
 enum { RULES_SLOT, UNKNOWN_SLOT, LIST_SLOTS = 4096 };
 
-/* Start it zeroed. */
+/* Start it zeroed. One thread adds names, while any may read the first `count`. */
 struct list_slots {
-    size_t count;
+    _Atomic size_t count;
     char *names[LIST_SLOTS];
 };
 
@@ -21,9 +21,8 @@ struct loaded_list {
     uint64_t modified; /* the file's time, in seconds since 1970 */
 };
 
-/* Both return false after reporting an error. Free the list in either case. */
-bool list_load(struct loaded_list *out, const char *path);
-bool list_assign_slots(struct loaded_list *list, struct list_slots *slots);
+/* Returns false after reporting an error. Free the list in either case. */
+bool list_load(struct loaded_list *out, const char *path, struct list_slots *slots);
 
 void list_free(struct loaded_list *list);
 void slots_free(struct list_slots *slots);

@@ -70,17 +70,9 @@ static void write_stats(struct run *run, bool final) {
 
 /* ---- Lists ---- */
 
-static bool load_list(struct loaded_list *out, struct guard *guard) {
-    if (!list_load(out, guard->settings->list_path)) return false;
-    pthread_mutex_lock(&guard->lock);
-    const bool assigned = list_assign_slots(out, &guard->slots);
-    pthread_mutex_unlock(&guard->lock);
-    return assigned;
-}
-
 static void reload(struct guard *guard) {
     struct loaded_list list, old = guard->list;
-    bool swapped = load_list(&list, guard);
+    bool swapped = list_load(&list, guard->settings->list_path, &guard->slots);
     for (size_t i = 0; swapped && i < guard->path_count; i++)
         swapped = !guard->paths[i]->swap || guard->paths[i]->swap(&list);
     pthread_mutex_lock(&guard->lock);
@@ -165,7 +157,7 @@ static bool start(struct run *run) {
     sigemptyset(&signals);
     signal(SIGPIPE, SIG_IGN);
     block_signals(&signals, SIGHUP, SIGUSR1);
-    if (!load_list(&guard->list, guard)) return false;
+    if (!list_load(&guard->list, guard->settings->list_path, &guard->slots)) return false;
     block_signals(&signals, SIGINT, SIGTERM);
     run->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
     if (run->signals < 0) return !fail("signalfd: %s", strerror(errno));

@@ -64,7 +64,7 @@ test_listed_answers_become_nxdomain() {
         expect_equal "$(ask alias.example +tcp)" RESET
     done
     stop
-    expect_text lines $'answer\t10.2.0.66'
+    expect_text lines $'answer\t10.2.0.66\t10.2.0.66\tfeed.txt\thosted.example'
 }
 
 test_a_quic_hello_over_two_datagrams_is_refused() {
@@ -186,6 +186,7 @@ test_a_dry_run_blocks_nothing_and_the_log_follows_a_rotation() {
     expect_equal "$(ask bad.example)" NOERROR
     stop
     expect_text log '"field":"dns"'
+    expect_text log '"lists":["feed.txt"]'
     expect_text messages '"dry_run":true'
 }
 

@@ -67,21 +67,20 @@ static void write_path_counts(struct guard *guard, FILE *to) {
     }
 }
 
-/* Zeros are written too, so that a list's first hit shows as a rise. False past the last slot. */
-static bool write_hits(struct guard *guard, const struct guard_path *path, size_t slot, FILE *to) {
+/* Zeros are written too, so that a list's first hit shows as a rise. */
+static void write_hits(struct guard *guard, const struct guard_path *path, size_t slot, FILE *to) {
+    const char *list = guard->slots.names[slot];
     uint64_t hits[FIELD_COLUMNS] = {0};
     pthread_mutex_lock(&guard->lock);
-    const char *list = slot < guard->slots.count ? guard->slots.names[slot] : NULL;
-    if (list) path->count_list(slot, hits);
+    path->count_list(slot, hits);
     pthread_mutex_unlock(&guard->lock);
-    for (unsigned column = 0; list && column < FIELD_COLUMNS; column++) {
+    for (unsigned column = 0; column < FIELD_COLUMNS; column++) {
         const char *field = column ? field_word(1U << (column - 1)) : "flow";
         if (!field || !(path->columns >> column & 1) || (!*list && !hits[column])) continue;
         fprintf(to, "bloomline_blocked_packets_total{path=\"%s\",list=\"", path->name);
         print_label_text(to, list);
         fprintf(to, "\",field=\"%s\"} %" PRIu64 "\n", field, hits[column]);
     }
-    return list;
 }
 
 /* ---- The list and the rules ---- */
@@ -118,7 +117,8 @@ static void write_rule_counts(const struct rules *rules, FILE *to) {
 void write_metrics(struct guard *guard, FILE *to) {
     introduce(to, "blocked_packets_total", "Packets that were blocked, or in a dry run would be.");
     for (size_t i = 0; i < guard->path_count; i++)
-        for (size_t slot = 0; write_hits(guard, guard->paths[i], slot, to);) slot++;
+        for (size_t slot = 0; slot < guard->slots.count; slot++)
+            write_hits(guard, guard->paths[i], slot, to);
     write_path_counts(guard, to);
     write_list_facts(guard, to);
     write_rule_counts(&guard->rules, to);

@@ -9,8 +9,8 @@
 #include "common/clock.h"
 #include "common/report.h"
 #include "guard/control/protocol.h"
-#include "support/encoding.h"
 #include "support/file.h"
+#include "text/lines.h"
 
 static const char FIRST_LINE[] = "bloomline guard state 1";
 
@@ -99,7 +99,7 @@ static bool read_lines(const struct state *state, struct rules *rules) {
     char buffer[LONGEST_REQUEST];
     for (size_t number = 1; fgets(buffer, sizeof buffer, state->file); number++) {
         const bool is_whole = strchr(buffer, '\n');
-        char *line = buffer + blm_bom_size(buffer, strlen(buffer));
+        char *line = buffer + blm_boms_at(blm_text_of(buffer));
         line[strcspn(line, "\r\n")] = 0;
         if (number == 1 && strcmp(line, FIRST_LINE) != 0)
             return !fail("%s: this is not a guard's state file", state->path);
