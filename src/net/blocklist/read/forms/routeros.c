@@ -26,7 +26,7 @@ static blm_objection take_routeros_item(struct blm_forms *forms, const struct ro
                              item->has_subdomains ? BLM_WITH_SUBDOMAINS : BLM_NAME_ALONE);
     if (forms->menu > BLM_ROUTEROS_LIST || item->address.size == 0)
         return "a RouterOS item that lists no address or name";
-    const struct blm_set *set = blm_set_named(reading, item->list);
+    const struct blm_set *set = item->list.size ? blm_set_named(reading, item->list) : NULL;
     reading->sense.allows = set && set->is_named_to_allow;
     reading->means_to_block = true;
     return blm_take_name(reading, item->address, BLM_NAME_ALONE);
