@@ -50,9 +50,11 @@ enum {
     BLM_SPAN = 1024,
     /* A thread must get this many keys to be worth waking. */
     BLM_KEYS_PER_THREAD = 16 << 10,
-    /* Threads add to private copies of a filter up to this size, and share out a larger one. */
-    BLM_PRIVATE_COPY_BYTES = 16 << 20,
-    /* Sharing out means sorting the batch, which for integers pays from these sizes. */
+    /* Threads add integers to private copies of a filter up to this size, and share out a larger
+     * one, whose copies could crowd each other out of the L3. Slower keys make up for more. */
+    BLM_PRIVATE_COPY_BYTES = 4 << 20,
+    BLM_SHARE_FROM_KEYS = 256 << 10,
+    /* Sorting a batch by regions spares hashing it on every thread, and pays from these sizes. */
     BLM_SORT_FROM_KEYS = 4 << 20,
     BLM_SORT_FROM_BYTES = 64 << 20,
     /* Hashes sorted at a time. More would gain less than their fresh pages cost. */

@@ -1,5 +1,5 @@
-/* Three ways to keep threads from erasing each other's bits: private copies of a small filter,
- * regions of a large one, and atomic writes where neither fits. */
+/* Four ways to keep threads from erasing each other's bits: private copies of a small filter,
+ * shares or sorted regions of a large one, and atomic writes where none of those fits. */
 #include <stdlib.h>
 
 #include "filter/batch.h"
@@ -66,6 +66,39 @@ static bool add_through_copies(struct addition *addition, unsigned threads) {
     return true;
 }
 
+/* The least upper half of a hash that lies in this block or a later one. */
+static uint64_t first_top_half(uint64_t block, uint64_t blocks) {
+    return ((block << 32) + blocks - 1) / blocks;
+}
+
+/* Every thread hashes all the keys, and adds those that fall in its own share of the blocks. That
+ * takes no more of the cache than one thread does, and nothing has to be made or merged. */
+static void add_own_share(void *context, unsigned member, unsigned members) {
+    struct addition *addition = context;
+    bloomline_filter *filter = addition->filter;
+    const bloomline_keys *keys = &addition->slices.keys;
+    const uint64_t blocks = filter->tables->blocks;
+    const uint64_t start = first_top_half(blocks * member / members, blocks);
+    const uint64_t width = first_top_half(blocks * (member + 1) / members, blocks) - start;
+    _Alignas(64) uint64_t own[4 * BLM_SPAN];
+    bloomline_keys kept = blm_hashes_view(own, 0);
+    for (size_t first = 0; first < keys->count; first += BLM_SPAN) {
+        _Alignas(64) uint64_t hashes[BLM_SPAN];
+        const size_t count = blm_min(BLM_SPAN, keys->count - first);
+        size_t used = kept.count;
+        filter->kernel->hash(keys, first, count, filter->seed, hashes);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++) {
+            own[used] = hashes[i];
+            used += (hashes[i] >> 32) - start < width;
+        }
+        kept.count = used;
+        if (used <= 3 * BLM_SPAN && first + count < keys->count) continue;
+        blm_add(filter, &kept, NULL, &used);
+        kept.count = 0;
+    }
+}
+
 /* Roughly, against an integer that has one block. */
 static size_t cost_of_key(const bloomline_filter *filter, const bloomline_keys *keys) {
     const bool is_integer =
@@ -78,16 +111,20 @@ static bool add_on_team(bloomline_filter *filter, bloomline_keys keys, unsigned 
     struct addition addition = {.filter = filter, .slices = {.keys = keys}};
     const size_t size = blm_table_size(filter->tables);
     const size_t cost = cost_of_key(filter, &keys);
-    if (!(filter->flags & BLOOMLINE_CONCURRENT)) {
-        /* Making and merging a copy costs about as much as an integer for every 8 bytes of it. */
-        if (size <= BLM_PRIVATE_COPY_BYTES)
-            return keys.count / threads >= size / 4 / cost &&
-                   add_through_copies(&addition, threads);
-        if (filter->kind->writes_by_blocks)
-            return keys.count >= BLM_SORT_FROM_KEYS / cost && size >= BLM_SORT_FROM_BYTES / cost &&
-                   blm_add_by_regions(filter, &keys, threads);
-    }
-    blm_team_run(threads, add_atomically, &addition);
+    const bool can_sort =
+        keys.count >= BLM_SORT_FROM_KEYS / cost && size >= BLM_SORT_FROM_BYTES / cost;
+    const bool is_shared = filter->flags & BLOOMLINE_CONCURRENT;
+    /* Making and merging a copy costs about as much as an integer for every 8 bytes of it. */
+    if (!is_shared && size <= BLM_PRIVATE_COPY_BYTES * cost)
+        return keys.count / threads >= size / 4 / cost && add_through_copies(&addition, threads);
+    if (is_shared || !filter->kind->writes_by_blocks)
+        blm_team_run(threads, add_atomically, &addition);
+    else if (can_sort)
+        return blm_add_by_regions(filter, &keys, threads);
+    else if (cost == 1 && keys.count >= BLM_SHARE_FROM_KEYS)
+        blm_team_run(threads, add_own_share, &addition);
+    else
+        return false;
     return true;
 }
 

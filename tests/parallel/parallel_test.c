@@ -67,6 +67,8 @@ TEST(large_filters_with_spread_and_repeated_keys) {
         size_t count;
     } cases[] = {{BLOOMLINE_BLOCKED, 55000000, 1e-2, 5600000},
                  {BLOOMLINE_BLOCKED, 6000000, 1e-6, 1400000},
+                 {BLOOMLINE_REGISTER, 45000000, 1e-2, 5600000},
+                 {BLOOMLINE_REGISTER, 3000000, 1e-2, 1400000},
                  {BLOOMLINE_CLASSIC, 15000000, 1e-2, 1400000},
                  {BLOOMLINE_COUNTING, 5000000, 1e-2, 1400000},
                  {BLOOMLINE_COUNTING, 2000000, 1e-6, 1400000}};
