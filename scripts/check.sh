@@ -4,6 +4,14 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source scripts/common.sh
 
+# Exit status 77 from a step means that it cannot run here.
+skipped=()
+or_skip() {
+    local status=0
+    "${@:2}" || status=$?
+    if ((status == 77)); then skipped+=("$1"); else return $status; fi
+}
+
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 
 # Older sanitizers crash under the address randomisation of newer kernels.
@@ -47,10 +55,13 @@ check_sanitize() {
 
 # Also the build without OpenMP, whose run-time library ThreadSanitizer cannot see into.
 check_threads() {
+    need "${test_packages[@]}"
     configure thread -DBLOOMLINE_OPENMP=OFF -DBLOOMLINE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug \
         -DCMAKE_C_FLAGS="-O1 -fsanitize=thread"
-    build thread test_concurrent test_faults packet_pipeline bloomline_cli
-    test_sanitized thread -R '^(concurrent|faults|example_packet_pipeline|command_lines)$'
+    build thread test_concurrent test_faults packet_pipeline bloomline_cli scan_fixtures \
+        write_capture guard_traffic
+    test_sanitized thread -j 2 -R \
+        '^(concurrent|faults|example_packet_pipeline|command_lines|scan|scan_live|guard_(queue|control))$'
 }
 
 run_as_cpu() {
@@ -66,6 +77,7 @@ run_as_cpu() {
 check_emulate() {
     if [[ $(uname -m) != x86_64 ]]; then
         echo "Skipped: it emulates older x86-64 CPUs and Arm, from x86-64"
+        skipped+=(emulate)
         return
     fi
     need gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -81,7 +93,7 @@ check_emulate() {
 }
 
 check_install() {
-    need g++ clang dpkg-dev file
+    need g++ clang dpkg-dev file make python3
     configure release
     build release
     bash scripts/check_symbols.sh build/release
@@ -92,7 +104,7 @@ check_python() {
     need "${test_packages[@]}"
     configure release
     build release bloomline_cli bloomline_shared
-    bash scripts/check_python.sh build/release
+    or_skip python bash scripts/check_python.sh build/release
 }
 
 need git "${build_packages[@]}"
@@ -101,3 +113,6 @@ for part; do
     heading "$part"
     "check_$part"
 done
+if ((${#skipped[@]})); then
+    echo "${GITHUB_ACTIONS:+::warning::}These checks were skipped: ${skipped[*]}"
+fi

@@ -69,3 +69,9 @@ if grep -E '^BLOOMLINE_\w+_LIBRARY' fetched/CMakeCache.txt; then
     echo "The core looked for another part's dependency"
     exit 1
 fi
+
+echo "Using the vendored core"
+python3 "$source_folder/scripts/vendor.py" vendored >/dev/null
+make --silent -C vendored -j "$(nproc)" CFLAGS=-O1
+cc -Ivendored consumer/readme.c vendored/libbloomline.a -lm -fopenmp -o use_vendored
+[[ $(./use_vendored | xargs) == "maybe no maybe" ]]

@@ -13,7 +13,7 @@ packages=('python=3.13' pip numpy pandas 'pyarrow>=25' polars python-duckdb dask
     scikit-build-core)
 if ! command -v micromamba >/dev/null && [[ ! -x $python ]]; then
     echo "Skipped: pyarrow, Polars, DuckDB and Dask come from conda-forge, which needs micromamba"
-    exit 0
+    exit 77
 elif [[ ! -x $python ]]; then
     echo "Installing Python and its packages from conda-forge into $environment"
     micromamba create -q -y -p "$environment" -c conda-forge "${packages[@]}"

@@ -9,7 +9,7 @@ guard_packages=(clang libbpf-dev libmnl-dev)
 test_packages=("${guard_packages[@]}" g++ libjansson-dev python3-dev python3-numpy
     redis-server openssl iproute2 zstd xz-utils bzip2 acl nftables ipset iptables
     bind9-utils bind9-dnsutils dnsmasq-base curl)
-if [[ -d ../shared/data ]]; then test_packages+=(tshark); fi # the judge for public captures
+if [[ -d ../shared/data || -n ${CI-} ]]; then test_packages+=(tshark); fi # the judge for captures
 
 need() {
     if ! command -v apt-get >/dev/null; then

@@ -15,11 +15,22 @@ show() {
     "$@"
 }
 
-heading "A filter of a real word list"
+heading "Filters of a real word list"
 words=/usr/share/dict/american-english-insane
 show word_list "$words"
 
-heading "The same words in a static filter, which is the smallest kind"
+heading "Filters of real addresses: where each network of the IPFire Location database starts"
+# The package is only unpacked, because installing it would start Tor. Its data is CC BY-SA 4.0.
+if apt-get download -qq tor-geoipdb 2>/dev/null; then
+    dpkg-deb --fsys-tarfile tor-geoipdb*.deb | tar -xO ./usr/share/tor/geoip |
+        awk -F, '/^[0-9]/ { printf "%d.%d.%d.%d\n", $1 / 2^24, $1 / 2^16 % 256, $1 / 2^8 % 256, $1 % 256 }' \
+            >addresses.txt
+    show word_list addresses.txt
+else
+    echo "Skipped: they come from the package tor-geoipdb, which apt-get could not fetch"
+fi
+
+heading "The words in a static filter, which is the smallest kind"
 show bloomline build --kind static --keys nocase -o words.blf "$words"
 show bloomline info words.blf
 

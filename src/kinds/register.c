@@ -7,7 +7,7 @@
 #include "support/atomic_bits.h"
 #include "support/word_layout.h"
 
-/* Here it takes 1.6 times the space of a blocked filter, and at a tenth of this, 2.3 times. */
+/* Here it takes 1.7 times the space of a blocked filter, and the gap widens quickly below. */
 #define LOWEST_RATE 0.001
 
 static bloomline_status plan(struct blm_table *table, double *expected_fpr, uint64_t capacity,
