@@ -65,6 +65,24 @@ TEST(a_repeat_inside_one_batch_is_a_second_sighting) {
     }
 }
 
+TEST(on_one_thread_the_concurrent_flag_changes_no_answer_and_no_byte) {
+    enum { MOST = 192 };
+    const bloomline_options options = {sizeof options, .flags = BLOOMLINE_CONCURRENT};
+    bloomline_filter *filters[2] = {make_filter(BLOOMLINE_ROTATING, 300, 0.01)};
+    CHECK_OK(bloomline_copy(&filters[1], filters[0], &options));
+    for (uint64_t round = 0; round < 2000; round++) {
+        uint64_t keys[MOST], seen[2][MOST / 64] = {{0}};
+        const size_t count = random_below(MOST), spread = 1 + random_below(400);
+        for (size_t i = 0; i < count; i++) keys[i] = round + random_below(spread);
+        for (size_t i = 0; i < 2; i++)
+            CHECK_OK(bloomline_test_and_add_batch(filters[i], bloomline_keys_u64(keys, count),
+                                                  seen[i], NULL));
+        for (size_t i = 0; i < MOST / 64; i++) CHECK_EQUAL(seen[0][i], seen[1][i]);
+    }
+    CHECK(same_bytes(filters[0], filters[1]));
+    for (size_t i = 0; i < 2; i++) bloomline_free(filters[i]);
+}
+
 static bloomline_filter *by_clock(uint64_t capacity, double fpr, uint64_t window) {
     return make_filter_with(capacity, fpr,
                             (bloomline_options){.kind = BLOOMLINE_ROTATING, .window = window});

@@ -206,7 +206,7 @@ test_threads_that_start_under_traffic_see_no_packet_twice() {
     local test=$BASHPID i=0
     while kill -0 $test 2>/dev/null; do echo "number $((i++))" >/dev/udp/127.0.0.66/9; done &
     local sender=$!
-    start -i lo -j 4 -f udp -w out
+    start -i lo -j 32 --buffer-size 2M -f udp -w out
     await lines '^100'
     kill "$sender"
     stop TERM 0
