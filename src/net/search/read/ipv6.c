@@ -89,7 +89,7 @@ static size_t take_run(struct blm_reader *reader, struct run *run) {
 
 /* Addresses in use start with 2xxx, or from fc00 on. */
 static bool starts_as_usual(struct blm_text text) {
-    return blm_find(text, ':') == 4 &&
+    return text.size > 4 && blm_find(text, ':') == 4 &&
            (text.at[0] == '2' || (blm_lower(text.at[0]) == 'f' && blm_hex_value(text.at[1]) >= 12));
 }
 
