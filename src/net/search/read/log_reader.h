@@ -21,7 +21,8 @@ struct blm_line {
     size_t searched; /* the paths that start before this have been found */
     int32_t last_code;
     size_t paths[BLM_NEAREST_PATHS], path_count; /* the starts of the last ones found */
-    size_t room;                                 /* for how many more bytes of joined URLs */
+    size_t query; /* the start of its first field that may be one; or else 0 */
+    size_t room;  /* for how many more bytes of joined URLs */
 };
 
 struct blm_host {

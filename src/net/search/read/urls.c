@@ -259,14 +259,18 @@ static void join_path(struct blm_reader *reader, struct place place, struct cut 
     const size_t room = path.room;
     take_path(reader, place, &path);
 
-    struct cut stem = path.doubt_count ? path.doubts[0] : path.whole;
+    const struct cut stem = path.doubt_count ? path.doubts[0] : path.whole;
     if (path.has_references || stem.size >= room || memchr(reader->url, '?', stem.size)) return;
-    stem.end = blm_find_query_field(reader->text, stem.end);
-    if (!stem.end) return;
-    reader->url[stem.size++] = '?';
-    path = path_after(reader->text, stem);
-    path.room = room;
-    take_path(reader, place, &path);
+    const size_t next_field = blm_find_query_field(reader->text, stem.end);
+    const size_t queries[] = {next_field,
+                              reader->line.query == next_field ? 0 : reader->line.query};
+    reader->url[stem.size] = '?';
+    for (size_t i = 0; i < 2; i++) {
+        if (!queries[i]) continue;
+        path = path_after(reader->text, (struct cut){stem.size + 1, queries[i]});
+        path.room = room;
+        take_path(reader, place, &path);
+    }
 }
 
 /* Zeros pad a decimal number in a log, but would make it octal in a URL. */
@@ -278,7 +282,8 @@ static bool is_padded_ipv4(const struct blm_host *host) {
     return false;
 }
 
-static void join_paths(struct blm_reader *reader, const struct blm_host *host, size_t after_port) {
+static void join_paths(struct blm_reader *reader, const struct blm_host *host, size_t after_port,
+                       bool is_url) {
     if (is_padded_ipv4(host) ||
         (reader->may_have_urls && !reader->may_have_urls(reader->screen, host)))
         return;
@@ -289,7 +294,7 @@ static void join_paths(struct blm_reader *reader, const struct blm_host *host, s
         const size_t start = line->paths[i];
         reader->met_a_limit |= !line->room;
         if (!line->room && (joined || start < after_port || start > after_port + NEAR)) continue;
-        reader->has_further_path = joined++;
+        reader->has_further_path = joined++ || is_url;
         join_path(reader, (struct place){host->outer_start, after_port},
                   (struct cut){origin_size, start});
     }
@@ -306,8 +311,6 @@ void blm_report_host(struct blm_reader *reader, const struct blm_host *host) {
         scheme.size || (has_path && (host->kind == BLOOMLINE_INDICATOR_NAME ||
                                      !blm_is_digit(blm_unit_at(text, after_slash).code)));
     if (!is_url) blm_report(reader, host->kind, host->start, host->end, host->text);
-    if (scheme.size || has_path)
-        take_url(reader, host, scheme, after_port);
-    else
-        join_paths(reader, host, after_port);
+    if (scheme.size || has_path) take_url(reader, host, scheme, after_port);
+    if (!has_path) join_paths(reader, host, after_port, is_url);
 }
