@@ -100,8 +100,8 @@ static uint64_t judge(struct worker *worker, const struct edition *edition,
             "match a burst");
 
     const bloomline_keys flows = bloomline_keys_offsets32(tuples, offsets, burst->count);
-    require(bloomline_advance(seen_lately, (uint64_t)time(NULL)) == BLOOMLINE_OK &&
-                bloomline_test_and_add_batch(seen_lately, flows, &seen, NULL) == BLOOMLINE_OK,
+    require(bloomline_advance(seen_lately, (uint64_t)time(NULL)) == BLOOMLINE_OK, "tell the time");
+    require(bloomline_test_and_add_batch(seen_lately, flows, &seen, NULL) == BLOOMLINE_OK,
             "note flows");
     worker->new_flows += burst->count - (size_t)__builtin_popcountll(seen);
     return matched | undecoded; /* which fails closed */

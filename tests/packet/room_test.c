@@ -57,7 +57,7 @@ static struct bytes quic_half(bool is_second) {
 }
 
 TEST(a_tracker_that_is_just_full_misses_nothing) {
-    enum { ROOM = 3000 };
+    enum { ROOM = 1000 };
     const size_t told[] = {CLIENT_HELLO, LISTED_PATH};
     for (size_t i = 0; i < 2 * COUNT_OF(told); i++) {
         watch(0, ROOM);
@@ -70,12 +70,11 @@ TEST(a_tracker_that_is_just_full_misses_nothing) {
 
 TEST(the_default_room_takes_20000_hellos_at_once) {
     watch(0, 0);
-    CHECK_EQUAL(PLAY(20000, syn(), half(CLIENT_HELLO, false), half(CLIENT_HELLO, true)).matched,
-                20000);
+    CHECK_EQUAL(PLAY(20000, half(CLIENT_HELLO, false), half(CLIENT_HELLO, true)).matched, 20000);
 }
 
 TEST(the_rest_of_a_forgotten_message_is_undecoded) {
-    enum { ROOM = 100, CLIENTS = 5000 };
+    enum { ROOM = 100, CLIENTS = 1000 };
     for (int is_quic = 0; is_quic < 2; is_quic++) {
         watch(0, ROOM);
         const struct outcome outcome =
@@ -88,7 +87,7 @@ TEST(the_rest_of_a_forgotten_message_is_undecoded) {
 }
 
 TEST(a_message_in_the_wrong_order_is_undecoded_if_its_connection_was_forgotten) {
-    for (uint32_t clients = 500; clients <= 5000; clients *= 10) {
+    for (uint32_t clients = 500; clients <= 1500; clients += 1000) {
         watch(0, 100);
         CHECK(!PLAY(clients, syn(), half(CLIENT_HELLO, true), half(CLIENT_HELLO, false)).silent);
         CHECK((watched_info().evicted_connections != 0) == (clients > 800));

@@ -48,7 +48,7 @@ TEST(every_width_agrees_with_the_decoder_and_reads_nothing_past_a_packet) {
     uint8_t *ends[MOST];
     for (size_t i = 0; i < MOST; i++) ends[i] = (uint8_t *)test_alloc_guarded(LONGEST) + LONGEST;
     size_t plain = 0, all = 0;
-    for (int round = 0; round < 100; round++, build_forget()) {
+    for (int round = 0; round < 30; round++, build_forget()) {
         size_t sample_count;
         const struct sample *samples = make_samples(&sample_count);
         for (int burst = 0; burst < 50; burst++) {

@@ -7,10 +7,13 @@ list_fields=$1
 made_up=$2
 export LC_ALL=C
 
-[[ -d $TEST_DATA/captures ]] || skip "no public captures"
 command -v tshark >/dev/null || skip "no tshark"
 shopt -s nullglob
 public=("$TEST_DATA"/captures/* "$TEST_DATA"/traffic/*)
+
+need_public_files() {
+    [[ -d $TEST_DATA/captures ]] || skip "no public captures"
+}
 
 # Prints what tshark finds, packet by packet, as packet_list_fields does. Left out: all that
 # an ICMP error quotes. Without sequence analysis it also reads resent segments.
@@ -46,6 +49,7 @@ tshark_fields() {
 }
 
 test_fields_and_verdicts_agree_on_every_capture() {
+    need_public_files
     local capture
     for capture in "$TEST_DATA"/captures/*; do
         echo "  ${capture##*/}"
@@ -109,6 +113,7 @@ found() {
 }
 
 test_the_public_hosts_list_finds_its_names() {
+    need_public_files
     bloomline compile -o list "$TEST_DATA/lists/stevenblack_hosts.txt" 2>/dev/null
     expect_equal "$(found dns-many.pcap dns)" 4
     expect_equal "$(found http-requests.pcap http)" 9
