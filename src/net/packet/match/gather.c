@@ -261,7 +261,10 @@ void blm_gather(struct blm_verdicts *out, struct blm_group *group, const struct 
         prefetch_packet(group, left & (left - 1));
         take_packet(&gathering, (size_t)__builtin_ctzll(left));
     }
-    if (gathering.key_count) screen_waiting(&gathering);
+    if (gathering.key_count) {
+        blm_queues_prefetch(&gathering.queues);
+        screen_waiting(&gathering);
+    }
     if (job->wanted.tuples || job->wanted.headers) blm_group_describe(group);
     if (!blm_queues_are_empty(&gathering.queues)) blm_queues_flush(&gathering.queues);
     out->matched = gathering.queues.matched;

@@ -66,6 +66,13 @@ BLM_INLINE bool blm_queues_are_empty(const struct blm_queues *queues) {
     return !(queues->ipv4_count | queues->ipv6_count | queues->target_count);
 }
 
+/* Starts the second wait of the search for the first IPv4 address, which is mostly the only one. */
+BLM_INLINE void blm_queues_prefetch(const struct blm_queues *queues) {
+    const struct blm_entry_table *table = &queues->lists.each[1]->tables[BLM_IPV4_TABLE];
+    if (table->count && queues->ipv4_count)
+        blm_table_prefetch_tags(table, blm_ipv4_tag(queues->ipv4[0]));
+}
+
 void blm_queues_flush(struct blm_queues *queues);
 
 #endif
