@@ -63,7 +63,8 @@ void blm_lose_stretch(struct blm_losses *losses, const struct blm_flow_key *stre
     for (size_t i = 0; i < count_blocks(start, size); i++) {
         struct block_key key;
         const size_t key_size = name_block(&key, stream, start, i);
-        bloomline_add(losses->current.stretches, &key, key_size);
+        /* A blocked filter of our own takes any key. */
+        (void)!bloomline_add(losses->current.stretches, &key, key_size);
     }
 }
 
