@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/clock.h"
 #include "common/report.h"
@@ -154,14 +155,21 @@ bool check_keys(const char *path, const bloomline_info *info, bloomline_key_type
     return false;
 }
 
+static bool shows(const bloomline_info *info, uint64_t moment, uint64_t slack) {
+    return moment + slack >= info->time && moment + slack - info->time < info->window + 2 * slack;
+}
+
 /* What the time in a file without a recorded clock proves. The command never wrote one outside
- * these years, and a clock that shows the present window is the system's. */
-static bloomline_clock evident_clock(const bloomline_info *info) {
-    const uint64_t year_2020 = UINT64_C(1577836800000), now = unix_milliseconds();
+ * these years, and a clock that was right when the file was saved, or is now, is the system's. */
+static bloomline_clock evident_clock(const bloomline_info *info, const char *path) {
+    const uint64_t year_2020 = UINT64_C(1577836800000), time_to_save = 5000;
     if (info->time + info->window <= year_2020 || info->time >= 2 * year_2020)
         return BLOOMLINE_CLOCK_OWN;
-    return info->time <= now && now - info->time < info->window ? BLOOMLINE_CLOCK_SYSTEM
-                                                                : BLOOMLINE_CLOCK_UNKNOWN;
+    struct stat file;
+    const bool was_right =
+        stat(path, &file) == 0 && shows(info, (uint64_t)file.st_mtime * 1000, time_to_save);
+    return was_right || shows(info, unix_milliseconds(), 0) ? BLOOMLINE_CLOCK_SYSTEM
+                                                            : BLOOMLINE_CLOCK_UNKNOWN;
 }
 
 bool settle_clock(bool *is_ours, const char *path, bloomline_filter *filter, bloomline_clock given,
@@ -175,15 +183,15 @@ bool settle_clock(bool *is_ours, const char *path, bloomline_filter *filter, blo
     }
     if (!info.window) return true;
     const bloomline_clock known = info.clock ? info.clock : given;
-    const bloomline_clock clock = known ? known : evident_clock(&info);
+    const bloomline_clock clock = known ? known : evident_clock(&info, path);
     if (!clock && is_saved) {
         fail("%s does not record whose clock its window follows; once, %s", path, advice);
         return false;
     }
     if (!clock)
-        warn("%s does not record whose clock its window follows, and is read by the system's; %s",
-             path, advice);
-    *is_ours = clock != BLOOMLINE_CLOCK_OWN;
+        warn("%s does not record whose clock its window follows, so no key expires; %s", path,
+             advice);
+    *is_ours = clock == BLOOMLINE_CLOCK_SYSTEM;
     if (is_saved && (known || *is_ours)) bloomline_set_clock(filter, clock);
     return true;
 }

@@ -91,13 +91,21 @@ class Filter(KeySet):
 
     def _take(self, handle: object) -> None:
         self._handle = handle
-        *_, window, _, _, clock, start = _native.describe(handle)
-        # A file may not say whose clock it follows. Only the system's shows the present window. If
-        # it shows a past one and is the system's, a key that is added now would be lost.
-        if not clock and _START_OF_2020 < start <= (now := time.time() * 1000):
-            self._needs_the_time = now >= start + window
-            if not self._needs_the_time:
-                _native.set_clock(handle, clock_number("system"))
+        *_, clock, start = _native.describe(handle)
+        # A file may not say whose clock it follows. If that is the system's, and nobody advances
+        # it, a key that is added now would be lost.
+        self._needs_the_time = not clock and _START_OF_2020 < start <= time.time() * 1000
+
+    def _settle_clock(self) -> None:
+        """For an add that no advance() came before. Only the system shows the present window."""
+        *_, window, _, _, _, start = _native.describe(self._handle)
+        if time.time() * 1000 >= start + window:
+            raise ArgumentError(
+                "the file does not say whose clock its window follows: load it with "
+                "clock='system' if the command made it, or else with clock='own'"
+            )
+        _native.set_clock(self._handle, clock_number("system"))
+        self._needs_the_time = False
 
     @classmethod
     def static(
@@ -146,10 +154,7 @@ class Filter(KeySet):
 
     def _step(self, action: Action) -> Callable[[Array], Answers]:
         if action.adds and self._needs_the_time:
-            raise ArgumentError(
-                "the file does not say whose clock its window follows: load it with "
-                "clock='system' if the command made it, or else with clock='own'"
-            )
+            self._settle_clock()
         if not action.adds or not _native.is_blank(self._handle):
             return super()._step(action)
         first = FirstColumn(self._rule())

@@ -198,8 +198,8 @@ test_a_window_that_records_no_clock_is_not_changed_on_a_guess() {
     expect_error "--clock system" bloomline add filter <<<"new"
     expect_error "--clock system" bloomline dedup --state filter <<<"new"
     cmp filter "$GOLDEN/filter-v1-window.blf"
-    bloomline query filter <<<"old" >stdout 2>stderr || true
-    expect_text stderr "warning"
+    expect_exit 0 bloomline query filter <<<"old"
+    expect_text stderr "no key expires"
     expect_exit 0 bloomline query --clock own filter <<<"old"
 
     bloomline add --clock own filter <<<"new"
@@ -209,6 +209,14 @@ test_a_window_that_records_no_clock_is_not_changed_on_a_guess() {
     cp "$GOLDEN/filter-v1-window.blf" filter
     expect_exit 0 bloomline dedup --state filter --clock system <<<"new"
     expect_equal "$(field filter clock)" system
+}
+
+test_a_window_that_was_right_when_it_was_saved_follows_the_system() {
+    cp "$GOLDEN/filter-v1-window.blf" filter
+    touch -d @1798717947 filter # the time that it holds
+    expect_exit 1 bloomline query filter <<<"new"
+    expect_equal "$(cat stderr)" ""
+    expect_equal "$(bloomline dedup --state filter <<<"new") $(field filter clock)" "new system"
 }
 
 test_the_register_kind_works_with_every_command() {

@@ -190,7 +190,12 @@ class Clocks(Case):
         self.check(bloomline.load(path, clock="system").test_and_add(["old"]), "0")
         self.check(bloomline.load(self.saved(None, 5000)).test_and_add(["old"]), "1")
         present = self.saved(None, int(time.time() * 1000), 10**11)
-        self.assertEqual(bloomline.load(present).info.clock, "system")
+        added_to, advanced = bloomline.load(present), bloomline.load(present)
+        added_to.add("new")
+        self.assertEqual(added_to.info.clock, "system")
+        advanced.advance(int(time.time() * 1000))  # which only a program with its own clock does
+        advanced.add("new")
+        self.assertIsNone(advanced.info.clock)
 
 
 class Pickles(Case):
