@@ -10,7 +10,7 @@
 /* Large batches move whole shards, which is far cheaper a key. */
 enum { CHUNK_SIZE = 8 << 20 };
 
-/* Suits lookups, but not --print-new. */
+/* Suits lookups, for which it is the default, so it does not show that anyone chose it. */
 #define LOOSE_RATE 0.01
 
 struct line_run {
@@ -19,6 +19,7 @@ struct line_run {
     struct columns columns;
     bloomline_key_type expected_type;
     bool adds, prints_new;
+    double accepted_rate; /* 0 if not given */
     bloomline_redis_info info;
 };
 
@@ -44,6 +45,16 @@ static bool takes_our_keys(const struct line_run *run) {
     return check_keys(run->target.name, &info, run->expected_type, &run->columns);
 }
 
+static bool has_acceptable_rate(const struct line_run *run) {
+    const double rate = run->info.fpr;
+    if (run->accepted_rate > 0 ? rate <= run->accepted_rate : !run->prints_new || rate < LOOSE_RATE)
+        return true;
+    fail("%s would take up to %g%% of new lines for seen; create it again with a lower -p, or "
+         "accept that with --accept-rate %.15g",
+         run->target.name, 100 * rate, rate);
+    return false;
+}
+
 /* A missing or damaged filter is an error at once, whatever the input. But for tuples, hashing here
  * only finds a key of the wrong type, with its line, before any key of its batch is sent. */
 static bool for_lines(struct line_run *run, struct operands files, line_step *step) {
@@ -51,10 +62,7 @@ static bool for_lines(struct line_run *run, struct operands files, line_step *st
     if (!status) status = describe(run);
     if (!target_check(&run->target, status) || !takes_our_keys(run)) return false;
     const bloomline_redis_info first = run->info;
-    if (run->prints_new && run->info.fpr >= LOOSE_RATE)
-        warn("%s has an error rate of %g, so up to that share of new lines is dropped; create it "
-             "with a lower -p",
-             run->target.name, run->info.fpr);
+    if (!has_acceptable_rate(run)) return false;
     const struct line_job job = {.context = run,
                                  .in_order = step,
                                  .threads = 1,
@@ -116,15 +124,17 @@ int add_shared(int argc, char **argv) {
         "one prints each distinct line, but for a small share that it takes for seen.",
         1, SIZE_MAX};
     struct line_run run = {.target = TARGET_INIT, .selection.invert = true, .adds = true};
-    const struct cli_option options[] = {URL_OPTION(run.target),
-                                         {0, "print-new", NULL,
-                                          "print the lines that it did not hold before", parse_flag,
-                                          &run.prints_new},
-                                         TUPLE_AND_COLUMN_OPTIONS(&run.columns),
-                                         EXPECTED_KEYS_OPTION(&run.expected_type),
-                                         WAIT_OPTION(run.target),
-                                         CONNECTION_OPTIONS(run.target),
-                                         {0}};
+    const struct cli_option options[] = {
+        URL_OPTION(run.target),
+        {0, "print-new", NULL, "print the lines that it did not hold before", parse_flag,
+         &run.prints_new},
+        {0, "accept-rate", "RATE", "let it drop up to this share (default: under 1%)", parse_rate,
+         &run.accepted_rate},
+        TUPLE_AND_COLUMN_OPTIONS(&run.columns),
+        EXPECTED_KEYS_OPTION(&run.expected_type),
+        WAIT_OPTION(run.target),
+        CONNECTION_OPTIONS(run.target),
+        {0}};
     const struct operands files = target_open(&run.target, argc, argv, &usage, options);
     run.columns.one_key = run.prints_new;
     line_step *step = run.prints_new ? add_batch_and_print_new : add_batch;

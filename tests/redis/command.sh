@@ -156,8 +156,10 @@ test_the_default_rate_suits_print_new() {
     expect_equal "$(wc -l <stdout) $(cat stderr)" "20000 "
     bloomline redis create loose -n 20k -p 0.01
     expect_exit 0 bloomline redis create loose -n 20k
-    expect_exit 0 bloomline redis add --print-new loose <<<key
-    expect_text stderr "lower -p"
+    expect_error "--accept-rate 0.01" bloomline redis add --print-new loose <<<key
+    expect_error "lower -p" bloomline redis add --print-new --accept-rate 0.1% loose <<<key
+    expect_equal "$(bloomline redis add --print-new --accept-rate 1% loose <<<key 2>&1)" key
+    expect_exit 0 bloomline redis add loose <<<other
 }
 
 test_a_scalable_filter_grows_and_is_pulled_and_pushed() {
