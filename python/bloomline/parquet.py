@@ -136,6 +136,8 @@ def _groups(file: _File, stored: memoryview | _Ranges, column_name: str, keys: K
         chunk = footer.row_group(group).column(index)
         if not hasattr(chunk, "bloom_filter_offset"):
             raise UnsupportedError("finding a file's filters needs pyarrow 25 or later")
+        if chunk.physical_type != column.physical_type:  # pyarrow would abort on its statistics
+            raise FormatError(f"its footer is damaged: row group {group} has another type")
         if not chunk.bloom_filter_offset or chunk.file_path:  # an old writer gave 0 for none
             return not is_ordered or _statistics_allow(chunk, sought)
         try:

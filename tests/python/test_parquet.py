@@ -225,6 +225,12 @@ class RowGroups(Case):
             with self.assertRaisesRegex(bloomline.FormatError, "row group 1"):
                 row_groups(path, "key", [1])
 
+    def test_a_group_of_another_type_is_damage(self):
+        stored = self.write(["a"], fpp=None).read_bytes()
+        before, _, after = stored.rpartition(b"\x1c\x15\x0c\x19")  # a chunk of byte arrays
+        with self.assertRaisesRegex(bloomline.FormatError, "another type"):
+            row_groups(io.BytesIO(before + b"\x1c\x15\x04\x19" + after), "key", "a")
+
     def test_public_files(self):
         paths = list(pathlib.Path(os.environ["TEST_DATA"]).glob("parquet/*.parquet"))
         if not paths:
