@@ -96,6 +96,7 @@ static void take_records(struct batch_maker *maker, const struct lines *lines) {
     struct picking *picking = &maker->picking;
     struct line_batch *batch = &maker->batch;
     picking->table = &maker->chunk.table;
+    picking->is_document = maker->chunk.is_document;
     picking->end = batch->text + batch->text_size;
     pick_keys(picking, lines->starts, lines->sizes, lines->count,
               (const char *)maker->chunk.text.data + heading->size);

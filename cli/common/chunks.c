@@ -32,13 +32,28 @@ static bool fail_for_column(const char *file, const struct blm_choice *choice) {
     return false;
 }
 
+static bool is_one_line(const struct line_chunk *chunk) {
+    return !blm_has(blm_trim((struct blm_text){chunk->text.data, chunk->text.size}), '\n');
+}
+
+static bool find_document(struct blm_lines *lines, struct line_chunk *chunk) {
+    while (!lines->ended && is_one_line(chunk))
+        if (!blm_lines_read(lines, &chunk->text)) return false;
+    chunk->is_document = is_one_line(chunk) && !lines->splitter.had_array;
+    return true;
+}
+
 static bool fill_chunk(struct chunk_reader *reader, struct line_chunk *chunk) {
     const struct columns *columns = &reader->job->columns;
     struct blm_lines *lines = &reader->lines;
     chunk->text.size = 0;
-    const bool is_read = has_columns(columns) ? blm_table_read(&reader->table, &columns->choice,
-                                                               lines, &chunk->text, &chunk->heading)
-                                              : blm_lines_read(lines, &chunk->text);
+    bool is_read = has_columns(columns) ? blm_table_read(&reader->table, &columns->choice, lines,
+                                                         &chunk->text, &chunk->heading)
+                                        : blm_lines_read(lines, &chunk->text);
+    chunk->is_document = false;
+    if (is_read && columns->takes_documents && chunk->starts_file &&
+        reader->table.form == BLM_FORM_JSON)
+        is_read = find_document(lines, chunk);
     chunk->table = reader->table;
     chunk->is_json_split = lines->is_json_split;
     chunk->from_stream = blm_source_file_size(lines->source) == 0;

@@ -12,6 +12,7 @@ struct line_chunk {
     const char *file;
     bool starts_file, ends_file, from_stream;
     bool is_json_split;
+    bool is_document;  /* the whole file is one JSON object */
     double share_done; /* of the file, or negative if unknown */
 };
 

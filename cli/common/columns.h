@@ -9,7 +9,8 @@
 struct columns {
     struct blm_choice choice;
     bool binary;
-    bool one_key; /* set by a command that cannot take several keys from a record */
+    bool one_key;         /* set by a command that cannot take several keys from a record */
+    bool takes_documents; /* set by one that has no use for a lone record, and so can wait */
 };
 
 static inline bool has_columns(const struct columns *columns) {

@@ -69,8 +69,10 @@ static void pick_from_object(struct picking *picking, struct blm_text line) {
     if (!trimmed.size || trimmed.at[0] == '#') return;
     const size_t before = picking->count, width = key_width(picking->columns);
     struct object object = {.picking = picking, .record = line, .width = width};
-    struct blm_json_search search = {
-        .choice = &picking->columns->choice, .visit = pick_value, .context = &object};
+    struct blm_json_search search = {.choice = &picking->columns->choice,
+                                     .every_depth = picking->is_document,
+                                     .visit = pick_value,
+                                     .context = &object};
     const enum blm_json_outcome outcome = blm_json_search(&search, trimmed);
     picking->has_several |= object.has_several;
     if (outcome == BLM_JSON_BAD) {

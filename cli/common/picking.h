@@ -9,6 +9,7 @@ struct picking {
     const struct columns *columns;
     const struct blm_table *table;
     const char *end; /* of the text */
+    bool is_document;
 
     /* An entry for each key, with its record. Field f of a tuple is at f * room + its entry. */
     size_t count, room;

@@ -130,6 +130,7 @@ int build_main(int argc, char **argv) {
         {0},
     };
     request.files = parse_command_line(argc, argv, &usage, table);
+    request.job.columns.takes_documents = true;
     const char *problem = output ? settle_kind(options, kind) : "name the filter file with -o";
     if (!problem) problem = settle_key_type(options, &request.job.columns);
     if (problem) return fail_usage(&usage, problem);

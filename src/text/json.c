@@ -283,7 +283,7 @@ size_t blm_json_split(struct blm_json_splitter *splitter, char *text, size_t siz
         state.after_word = is_in_word(c);
         state.in_string = c == '"';
         if (state.depth == 0 && c == '[' && !state.in_array) {
-            state.in_array = true;
+            state.had_array = state.in_array = true;
             continue;
         }
         if (state.depth == 0 && (is_space(c) || (state.in_array && (c == ',' || c == ']')))) {

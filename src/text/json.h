@@ -63,7 +63,7 @@ enum blm_json_outcome blm_json_search(struct blm_json_search *search, struct blm
 
 struct blm_json_splitter {
     size_t depth;
-    bool in_array, in_string, in_escape, after_word, has_text;
+    bool had_array, in_array, in_string, in_escape, after_word, has_text;
 };
 
 /* Rewrites the next piece in place, with a line for each object or element. Returns its size. */

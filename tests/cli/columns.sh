@@ -32,6 +32,16 @@ test_tables_as_people_save_them_give_the_same_keys() {
     done
 }
 
+test_build_searches_a_lone_json_object_at_every_depth() {
+    local team='{"user":"ann","team":[{"user":"bob"}]}'
+    expect_keys 'ann\nbob\n' "$team" --column user
+    expect_keys 'ann\nbob\n' "${team/,/,\\n}\n\n" --column user
+    expect_keys 'ann\nbob\n' "{\"notes\":\"$(printf '%03000000d' 0)\",${team#?}\n" --column user
+    expect_keys 'ann\n' "[$team]" --column user
+    expect_keys 'ann\ncy\n' "$team\n{\"user\":\"cy\"}" --column user
+    expect_exit 1 bloomline query filter --column user <<<'{"user":"x","team":[{"user":"ann"}]}'
+}
+
 test_columns_by_number_and_delimited_fields() {
     expect_keys 'ann\nbob\n' '# title, as a comment\n1;ann\n2;bob;more\n' --column 2
     expect_keys 'ann\nbob\n' 'id,user\n1,ann\n2,bob\n' --column 2 --header
