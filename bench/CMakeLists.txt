@@ -2,20 +2,25 @@ enable_language(CXX)
 find_package(benchmark 1.6.1 REQUIRED)
 find_package(PkgConfig)
 
+include(../cli/bench/shared.cmake)
+set(bench_includes ${CMAKE_CURRENT_SOURCE_DIR} ${shared_folder})
+
 bloomline_add_program(bloomline-bench
-    SOURCES harness.cpp support.c
-            filters/arena.c filters/against_earlier.c filters/against_itself.c
-            filters/against_peers.c filters/groups.c filters/keys.c filters/ours.c
+    SOURCES harness.cpp support.c filters/against_earlier.c filters/against_itself.c
+            filters/against_peers.c filters/groups.c
     LINK benchmark::benchmark bench_peers ${CMAKE_DL_LIBS})
-add_library(bench_peers OBJECT peers/boost.cpp peers/dpdk.c peers/floor.c peers/inlined.c
-            peers/libbloom.c)
+add_library(bench_peers OBJECT peers/boost.cpp peers/dpdk.c peers/floor.c peers/libbloom.c)
 bloomline_configure(bench_peers)
 target_compile_options(bench_peers PRIVATE -O3 -march=native)
+add_shared_workloads(bloomline-bench)
+# Our inline calls get the flags that the peers' inlined code gets.
+set_source_files_properties(${shared_folder}/workloads/inlined.c PROPERTIES
+    COMPILE_OPTIONS "-O3;-march=native")
 # GCC 12 warns about its own AVX-512 headers.
 set_source_files_properties(peers/boost.cpp PROPERTIES COMPILE_OPTIONS
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 foreach(target bloomline-bench bench_peers)
-    target_include_directories(${target} PRIVATE .)
+    target_include_directories(${target} PRIVATE ${bench_includes})
     set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 endforeach()
 set_target_properties(bloomline-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -51,8 +56,7 @@ endif()
 message(STATUS "Benchmark peers: ${peers}")
 string(REPLACE "; " ", " peers "${peers}")
 string(REGEX REPLACE ", $" "" peers "${peers}")
-target_compile_definitions(bloomline-bench PRIVATE
-    BENCH_PEERS="${peers}" BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+target_compile_definitions(bloomline-bench PRIVATE BENCH_PEERS="${peers}")
 
 # add_suite(<source> <target> [<library>...]): the suite is left out with the part that it measures.
 function(add_suite source part)

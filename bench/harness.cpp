@@ -1,7 +1,6 @@
 // Runs the workloads' groups on Google Benchmark, and writes its JSON.
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -15,7 +14,10 @@
 #include "bench.h"
 #include "bloomline.h"
 extern "C" {
+#include "machine.h"
+#include "rounds.h"
 #include "support.h"
+#include "workloads/cpu.h"
 }
 
 using Run = benchmark::BenchmarkReporter::Run;
@@ -39,6 +41,7 @@ struct bench_group {
 namespace {
 
 bench_depth depth = BENCH_QUICK;
+double group_seconds = 0; // 0: as suits the depth
 std::vector<bench_group> groups;
 std::vector<Run> results;
 std::string skipped;
@@ -60,65 +63,37 @@ void take_turn(benchmark::State &state, const Contender *contender) {
     state.counters["items"] = static_cast<double>(items);
 }
 
-double quantile(std::vector<double> values, double share) {
-    std::sort(values.begin(), values.end());
-    return values[static_cast<size_t>(share * static_cast<double>(values.size() - 1))];
-}
-
-// A ratio is the median of the rounds' own ratios, so that slow drift cancels.
 void record(const bench_group &group, const Contender &contender, Run run) {
-    std::vector<double> ratios = contender.nanoseconds;
-    for (size_t i = 0; i < ratios.size(); i++) ratios[i] /= group.contenders[0].nanoseconds[i];
-    const double median = quantile(contender.nanoseconds, 0.5);
+    const Contender &ours = group.contenders[0];
+    const round_summary summary = summarise_rounds(
+        contender.nanoseconds.data(), ours.nanoseconds.data(), contender.nanoseconds.size());
     run.run_name = {};
     run.run_name.function_name = group.name + "/" + contender.name;
     run.report_label = contender.name;
     run.iterations = static_cast<benchmark::IterationCount>(run.counters["items"].value);
-    const double seconds = median * 1e-9 * static_cast<double>(run.iterations);
+    const double seconds = summary.nanoseconds * 1e-9 * static_cast<double>(run.iterations);
     run.cpu_accumulated_time *= seconds / run.real_accumulated_time;
     run.real_accumulated_time = seconds;
     run.counters = contender.figures;
-    run.counters["ratio"] = quantile(ratios, 0.5);
-    run.counters["ratio_q1"] = quantile(ratios, 0.25);
-    run.counters["ratio_q3"] = quantile(ratios, 0.75);
-    run.counters["rounds"] = static_cast<double>(ratios.size());
+    run.counters["ratio"] = summary.ratio;
+    run.counters["spread"] = summary.spread;
+    run.counters["rounds"] = static_cast<double>(contender.nanoseconds.size());
     results.push_back(run);
 
-    std::printf("  %-30s %10.2f ns %7.2fx", contender.name.c_str(), median, quantile(ratios, 0.5));
+    std::printf("  %-30s %10.2f ns", contender.name.c_str(), summary.nanoseconds);
+    if (&contender != &ours)
+        std::printf("  %s is %.2f times as fast", ours.name.c_str(), summary.ratio);
     for (const auto &figure : contender.figures)
         std::printf("  %s=%.3g", figure.first.c_str(), figure.second.value);
     std::printf("\n");
 }
 
-std::string cpu_name() {
-    std::ifstream info("/proc/cpuinfo");
-    std::string name;
-    const std::regex wanted("(model name|cpu family|model|CPU implementer|CPU part)\\s*: (.*)");
-    std::smatch match;
-    for (std::string line; std::getline(info, line) && !line.empty();) {
-        if (!std::regex_match(line, match, wanted)) continue;
-        if (match[1] == "model name")
-            name.insert(0, match[2]);
-        else
-            name += match.format(", $1 $2");
-    }
-    return name.substr(std::min(name.find_first_not_of(", "), name.size()));
-}
-
 void write_json(const std::string &path) {
-    std::string kernels;
-    for (size_t i = 0; bloomline_kernel_name(i); i++)
-        if (bloomline_kernel_supported(bloomline_kernel_name(i)))
-            kernels += std::string(kernels.empty() ? "" : " ") + bloomline_kernel_name(i);
-    benchmark::AddCustomContext("cpu", cpu_name());
-    benchmark::AddCustomContext("compiler", BENCH_COMPILER);
-    benchmark::AddCustomContext("bloomline", bloomline_version());
-    benchmark::AddCustomContext("kernels", kernels);
-    benchmark::AddCustomContext("default_kernel", bloomline_default_kernel());
+    machine here;
+    describe_machine(&here);
+    for (const machine_fact &fact : here.facts) benchmark::AddCustomContext(fact.name, fact.text);
     benchmark::AddCustomContext("peers", BENCH_PEERS);
-    benchmark::AddCustomContext("depth", depth == BENCH_SMOKE   ? "smoke"
-                                         : depth == BENCH_QUICK ? "quick"
-                                                                : "full");
+    benchmark::AddCustomContext("depth", bench_depth_name(depth));
     benchmark::AddCustomContext("skipped", skipped);
     std::ofstream file(path);
     benchmark::JSONReporter reporter;
@@ -136,21 +111,23 @@ std::vector<void (*)(bench_depth)> &suites() {
     return announced;
 }
 
-const char usage[] = "Usage: bloomline-bench [--smoke | --full] [--filter REGEX] [--list] "
-                     "[--out FILE.json]\n"
-                     "Times are nanoseconds an item; ratios are times over a group's first row.\n";
+const char usage[] =
+    "Usage: bloomline-bench [--smoke | --full] [--seconds FOR_EACH_GROUP] [--filter REGEX]\n"
+    "                       [--list] [--out FILE.json]\n"
+    "Times are nanoseconds an item. A ratio says how many times as fast a group's first row is.\n";
 
 int run(int argc, char **argv) {
-    const option options[] = {{"smoke", 0, nullptr, 's'},  {"full", 0, nullptr, 'u'},
-                              {"filter", 1, nullptr, 'f'}, {"list", 0, nullptr, 'l'},
-                              {"out", 1, nullptr, 'o'},    {"help", 0, nullptr, 'h'},
-                              {nullptr, 0, nullptr, 0}};
+    const option options[] = {{"smoke", 0, nullptr, 's'},   {"full", 0, nullptr, 'u'},
+                              {"filter", 1, nullptr, 'f'},  {"list", 0, nullptr, 'l'},
+                              {"out", 1, nullptr, 'o'},     {"help", 0, nullptr, 'h'},
+                              {"seconds", 1, nullptr, 't'}, {nullptr, 0, nullptr, 0}};
     std::regex filter("");
     std::string out;
     bool list = false;
     for (int code; (code = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
         if (code == 's' || code == 'u') depth = code == 's' ? BENCH_SMOKE : BENCH_FULL;
         if (code == 'f') filter = optarg;
+        if (code == 't') group_seconds = std::stod(optarg);
         if (code == 'l') list = true;
         if (code == 'o') out = optarg;
         if (code == 'h' || code == '?') {
@@ -159,9 +136,11 @@ int run(int argc, char **argv) {
         }
     }
     BENCH_REQUIRE(optind == argc && bloomline_default_kernel());
+    if (group_seconds <= 0) group_seconds = depth == BENCH_FULL ? 3 : 0.7;
     int only_the_name = 1;
     benchmark::Initialize(&only_the_name, argv);
     setvbuf(stdout, nullptr, _IOLBF, 0);
+    register_cpu_workloads(depth);
     for (auto suite : suites()) suite(depth);
     for (bench_group &group : groups) {
         if (!std::regex_search(group.name, filter)) continue;
@@ -194,10 +173,10 @@ void bench_figure(bench_group *group, const char *name, double value) {
 }
 
 void bench_measure(bench_group *group) {
-    const size_t min_rounds = depth == BENCH_SMOKE ? 1 : 5;
-    const size_t max_rounds = depth == BENCH_SMOKE ? 1 : 101;
-    const auto deadline = std::chrono::steady_clock::now() +
-                          std::chrono::milliseconds(depth == BENCH_FULL ? 3000 : 700);
+    const size_t min_rounds = depth == BENCH_SMOKE ? 1 : FEWEST_ROUNDS;
+    const size_t max_rounds = depth == BENCH_SMOKE ? 1 : MOST_ROUNDS;
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::chrono::duration<double>(group_seconds);
     benchmark::ClearRegisteredBenchmarks();
     for (const Contender &contender : group->contenders)
         benchmark::RegisterBenchmark(contender.name.c_str(), take_turn, &contender)

@@ -16,12 +16,6 @@ static char folder[64];
 static char *paths[MAX_PATHS];
 static size_t path_count;
 
-void *bench_alloc(size_t size) {
-    void *memory = calloc(size ? size : 1, 1);
-    BENCH_REQUIRE(memory);
-    return memory;
-}
-
 const char *bench_path(const char *name) {
     if (!*folder) {
         snprintf(folder, sizeof folder, "/tmp/bloomline-bench-XXXXXX");

@@ -1,19 +1,8 @@
-/* Inputs and child processes for workloads. Any failure ends the run. */
+/* Files and child processes for workloads. Any failure ends the run. */
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
 #include "bench.h"
-
-/* A bijection, so distinct indexes give distinct values that look random. */
-static inline uint64_t bench_random(uint64_t index) {
-    uint64_t mixed = (index + 1) * UINT64_C(0x9E3779B97F4A7C15);
-    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94D049BB133111EB);
-    return mixed ^ mixed >> 31;
-}
-
-/* Zeroed memory, for free(). */
-void *bench_alloc(size_t size);
 
 /* A path in a scratch folder. Both last until bench_remove_files, which ends every group. */
 const char *bench_path(const char *name);

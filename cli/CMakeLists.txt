@@ -14,6 +14,7 @@ install(TARGETS bloomline_cli)
 install(FILES ../docs/bloomline.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 add_subdirectory(filter)
+add_subdirectory(bench)
 if(BLOOMLINE_BUILD_NET)
     add_subdirectory(blocklist)
     add_subdirectory(search)

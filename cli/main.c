@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"info", "verify and describe a filter or a blocklist", info_main},
     {"dedup", "print each line the first time it is seen", dedup_main},
     {"kernels", "list the kernels, and those that this CPU can run", kernels_main},
+    {"bench", "time this CPU, or compare the results of two", bench_main},
 #ifdef BLOOMLINE_HAS_BLOCKLIST
     {"compile", "make a blocklist from published lists", compile_main},
     {"check", "print the addresses, names and URLs that are on a blocklist", check_main},

@@ -7,6 +7,24 @@
 static const struct mode batches = {0};
 static const struct mode key_by_key = {.key_by_key = true};
 
+static void enter_register(struct arena *arena, struct mode mode) {
+    struct design design = arena->plan.design;
+    design.kind = BLOOMLINE_REGISTER;
+    struct instance *ours = arena_build(arena, "register", &bloomline_family, design);
+    arena_enter(arena, "register", ours, mode);
+    mode.kernel = "avx2";
+    if (bloomline_kernel_supported(mode.kernel)) arena_enter(arena, "register-avx2", ours, mode);
+}
+
+/* Boost.Bloom with every hash that may be its fastest for the keys. */
+static void enter_each_hash(struct arena *arena, size_t batch) {
+    const enum key_shape shape = arena->plan.design.shape;
+    enter_both_modes(arena, "boost", &boost_family, batch);
+    if (shape > KEYS_U64) enter_both_modes(arena, "boost-xxh3", &boost_xxh3_family, batch);
+    if (shape == KEYS_TUPLE13 || shape == KEYS_BYTES16)
+        enter_both_modes(arena, "boost-product", &boost_product_family, batch);
+}
+
 static void large_batches(bench_group *group, const void *parameters) {
     const struct arena_plan *plan = parameters;
     const struct design design = plan->design;
@@ -16,8 +34,8 @@ static void large_batches(bench_group *group, const void *parameters) {
     }
     struct arena arena;
     enter_kernels(&arena, open_with_ours(&arena, group, plan), batches);
-    enter_both_modes(&arena, design.shape <= KEYS_U64 ? "boost" : "boost-xxh3",
-                     design.shape <= KEYS_U64 ? &boost_family : &boost_xxh3_family, 0);
+    enter_each_hash(&arena, 0);
+    if (design.shape > KEYS_U64 && design.shape < KEYS_URL) enter_register(&arena, batches);
     if (design.shape == KEYS_U64 && plan->hit_percent == 0 && !plan->adding)
         arena_enter(&arena, "floor", arena_build(&arena, "floor", &floor_family, design), batches);
     arena_close(&arena);
@@ -53,21 +71,23 @@ static void against_libbloom(bench_group *group, const void *parameters) {
     arena_close(&arena);
 }
 
-static void bursts(bench_group *group, const void *parameters) {
+static void bursts(bench_group *group, const void *parameters, size_t count) {
     struct arena arena;
     struct instance *ours = open_with_ours(&arena, group, parameters);
-    arena_enter(&arena, "32-packed", ours, (struct mode){.batch = 32});
-    arena_enter(&arena, "32-by-pointer", ours, (struct mode){.batch = 32, .by_pointers = true});
-    arena_enter(&arena, "32-prefetched", ours, (struct mode){.batch = 32, .prefetching = true});
-    if (bloomline_kernel_supported("avx2"))
-        arena_enter(&arena, "32-avx2", ours, (struct mode){.batch = 32, .kernel = "avx2"});
-    arena_enter(&arena, "8-packed", ours, (struct mode){.batch = 8});
-    arena_enter(&arena, "8-prefetched", ours, (struct mode){.batch = 8, .prefetching = true});
-    struct instance *peer = build_peer(&arena, "boost-xxh3", &boost_xxh3_family);
-    arena_enter(&arena, "boost-xxh3-bulk-32", peer, (struct mode){.batch = 32});
-    arena_enter(&arena, "boost-xxh3-bulk-8", peer, (struct mode){.batch = 8});
-    arena_enter(&arena, "boost-xxh3-single", peer, key_by_key);
+    enter_kernels(&arena, ours, (struct mode){.batch = count});
+    arena_enter(&arena, "by-pointer", ours, (struct mode){.batch = count, .by_pointers = true});
+    arena_enter(&arena, "prefetched", ours, (struct mode){.batch = count, .prefetching = true});
+    enter_register(&arena, (struct mode){.batch = count});
+    enter_each_hash(&arena, count);
     arena_close(&arena);
+}
+
+static void bursts_of_8(bench_group *group, const void *parameters) {
+    bursts(group, parameters, 8);
+}
+
+static void bursts_of_32(bench_group *group, const void *parameters) {
+    bursts(group, parameters, 32);
 }
 
 static void against_dpdk(bench_group *group, const void *parameters) {
@@ -113,7 +133,8 @@ static void register_size(enum filter_size size, enum bench_depth depth) {
     for (plan.design.shape = KEYS_U32; plan.design.shape <= KEYS_URL; plan.design.shape++)
         if (plan.design.shape != KEYS_U64) register_group("peers", large_batches, size, plan);
     plan.design.shape = KEYS_TUPLE13;
-    register_group("burst", bursts, size, plan);
+    register_group("burst=8", bursts_of_8, size, plan);
+    register_group("burst=32", bursts_of_32, size, plan);
     plan.design.flags = BLOOMLINE_NO_HUGE_PAGES; /* DPDK has none here */
     if (size != IN_MEMORY) register_group("dpdk", against_dpdk, size, plan);
 }

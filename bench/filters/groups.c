@@ -1,20 +1,11 @@
 #include "filters/groups.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static const struct {
     const char *name;
     double bytes;
 } sizes[] = {{"20KB", 20.5e3}, {"500KB", 500e3}, {"12MB", 12e6}, {"500MB", 500e6}, {"32MB", 31e6}};
-
-uint64_t capacity_in(bloomline_kind kind, double bytes, double fpr) {
-    const bloomline_options options = {sizeof options, .kind = kind};
-    const uint64_t sample = 1000000;
-    bloomline_sizing sizing = BLOOMLINE_SIZING_INIT;
-    BENCH_REQUIRE(bloomline_plan(&sizing, sample, fpr, &options) == BLOOMLINE_OK);
-    return (uint64_t)((double)sample * bytes / (double)sizing.bytes);
-}
 
 void register_group(const char *topic, bench_body *body, enum filter_size size,
                     struct arena_plan plan) {
@@ -55,12 +46,4 @@ void enter_both_modes(struct arena *arena, const char *name, const struct family
     struct instance *peer = build_peer(arena, name, family);
     enter_as(arena, name, "bulk", peer, (struct mode){.batch = batch});
     enter_as(arena, name, "single", peer, (struct mode){.key_by_key = true});
-}
-
-void enter_kernels(struct arena *arena, struct instance *ours, struct mode mode) {
-    arena_enter(arena, "bloomline", ours, mode);
-    for (size_t i = 0; (mode.kernel = bloomline_kernel_name(i)); i++)
-        if (bloomline_kernel_supported(mode.kernel) &&
-            strcmp(mode.kernel, bloomline_default_kernel()) != 0)
-            arena_enter(arena, mode.kernel, ours, mode);
 }

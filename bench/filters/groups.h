@@ -2,7 +2,8 @@
 #ifndef BENCH_GROUPS_H
 #define BENCH_GROUPS_H
 
-#include "filters/arena.h"
+#include "peers/peers.h"
+#include "workloads/arena.h"
 
 enum filter_size { IN_L1, IN_L2, IN_L3, IN_MEMORY, IN_LARGE_L3 };
 
@@ -10,9 +11,6 @@ enum filter_size { IN_L1, IN_L2, IN_L3, IN_MEMORY, IN_LARGE_L3 };
  * "TOPIC/lookup/u64/20KB" or the like, with its hits and its rate where they are unusual. */
 void register_group(const char *topic, bench_body *body, enum filter_size size,
                     struct arena_plan plan);
-
-/* The keys that a filter of these bytes holds at the rate. */
-uint64_t capacity_in(bloomline_kind kind, double bytes, double fpr);
 
 /* Opens the arena, and builds Bloomline's filter in it. */
 struct instance *open_with_ours(struct arena *arena, bench_group *group,
@@ -24,8 +22,5 @@ struct instance *build_peer(struct arena *arena, const char *name, const struct 
 /* A peer as NAME-bulk, in batches of this size (0: whole), and as NAME-single. */
 void enter_both_modes(struct arena *arena, const char *name, const struct family *family,
                       size_t batch);
-
-/* The default kernel as "bloomline", then each other one that this CPU runs under its name. */
-void enter_kernels(struct arena *arena, struct instance *ours, struct mode mode);
 
 #endif

@@ -1,7 +1,8 @@
 /* Lookups of absent keys in each other kind, beside its yardstick. */
 #include <stdio.h>
 
-#include "filters/arena.h"
+#include "peers/peers.h"
+#include "workloads/arena.h"
 
 static const struct mode batches = {0};
 

@@ -115,7 +115,7 @@ static void lookups(bench_group *group, const void *parameters) {
                                 .fuse = blm_fuse_plan(plan->keys, info.fingerprint_bits)},
                                {pool, paper.size, .paper = &paper},
                                {pool, info.bytes, .filter = blocked}};
-    static const char *const names[] = {"static", "plain-loop", "3-wise-plain-loop",
+    static const char *const names[] = {"static", "plain-loop", "our-rewrite-of-the-paper",
                                         "blocked-same-bytes"};
     BENCH_REQUIRE(count_hits(&lookers[0], pool->keys) == count_hits(&lookers[1], pool->keys));
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {

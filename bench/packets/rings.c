@@ -1,12 +1,10 @@
 #include "packets/rings.h"
 
 #include <glob.h>
-#include <sys/mman.h>
 
+#include "../../tests/packet/build_quic.h"
 #include "packets/bare.h"
-#include "packets/mix.h"
-
-enum { HUGE_PAGE = 2 << 20 };
+#include "workloads/packets/mix.h"
 
 const char *traffic_name(enum traffic traffic) {
     static const char *const names[] = {"mixed",
@@ -22,15 +20,6 @@ const char *traffic_name(enum traffic traffic) {
     return names[traffic];
 }
 
-static void add_packet(struct ring *ring, const struct workload *workload, struct bytes packet) {
-    BENCH_REQUIRE(packet.size <= workload->slot_size);
-    ring->sizes[ring->count] = (uint32_t)packet.size;
-    ring->packets[ring->count] =
-        memcpy(ring->slots + ring->count * workload->slot_size, packet.data, packet.size);
-    ring->count++;
-    ring->bytes += packet.size;
-}
-
 /* Takes the packets of a little-endian pcap file of Ethernet, and passes over any other file. */
 static void add_capture(struct ring *ring, const struct workload *workload, const char *path) {
     FILE *file = fopen(path, "rb");
@@ -43,7 +32,7 @@ static void add_capture(struct ring *ring, const struct workload *workload, cons
         const size_t size = blm_min(record[2], sizeof packet);
         BENCH_REQUIRE(fread(packet, 1, size, file) == size &&
                       !fseek(file, (long)(record[2] - size), SEEK_CUR));
-        add_packet(ring, workload, (struct bytes){packet, size});
+        add_to_ring(ring, packet, size);
     }
     fclose(file);
 }
@@ -64,45 +53,37 @@ static void add_captures(struct ring *ring, const struct workload *workload) {
     globfree(&found);
 }
 
+/* An unfinished one has a gap before its name. */
+static struct bytes initial_packet(uint64_t index, bool finished) {
+    const struct bytes frame =
+        crypto_frame(finished ? 0 : 1000, hello_message("www.example.com", 300));
+    const struct bytes connection = number(bench_random(index), 8, true);
+    return mix_quic_datagram(index, quic_initial(QUIC_1, connection, 0, frame));
+}
+
 static struct bytes make_packet(const struct workload *workload, uint64_t index, bool *matches) {
     if (workload->traffic == MIXED) return mix_packet(index, workload->listed, matches);
     if (workload->traffic == UNFINISHED_TLS) return mix_unfinished_hello(index);
-    if (workload->traffic != BARE)
-        return mix_quic_initial(index, workload->traffic == QUIC_INITIALS);
+    if (workload->traffic != BARE) return initial_packet(index, workload->traffic == QUIC_INITIALS);
     const struct bytes packet = filler(PACKET_SIZE);
     write_packet((uint8_t *)packet.data, index, workload->listed);
     *matches = should_match(index);
     return packet;
 }
 
-/* On huge pages, as a driver's buffers are. */
 struct ring make_ring(const struct workload *workload, uint64_t first) {
-    const size_t count = workload->packets;
-    const size_t size = (count * workload->slot_size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    struct ring ring = {aligned_alloc(HUGE_PAGE, size),
-                        bench_alloc(count * sizeof(void *)),
-                        bench_alloc(count * sizeof(uint32_t)),
-                        0,
-                        0,
-                        0};
-    BENCH_REQUIRE(ring.slots);
-    madvise(ring.slots, size, MADV_HUGEPAGE);
+    struct ring ring = empty_ring(workload->packets, workload->slot_size);
     if (workload->traffic >= CAPTURES) {
         add_captures(&ring, workload);
         return ring;
     }
-    for (; ring.count < count; build_forget()) {
+    for (; ring.count < workload->packets; build_forget()) {
         bool matches = false;
-        add_packet(&ring, workload, make_packet(workload, first + ring.count, &matches));
+        const struct bytes packet = make_packet(workload, first + ring.count, &matches);
+        add_to_ring(&ring, packet.data, packet.size);
         ring.matches += matches;
     }
     return ring;
-}
-
-void free_ring(struct ring *ring) {
-    free(ring->slots);
-    free(ring->packets);
-    free(ring->sizes);
 }
 
 const char *write_list_for(const struct workload *workload) {

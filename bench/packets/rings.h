@@ -2,11 +2,9 @@
 #ifndef BENCH_PACKETS_RINGS_H
 #define BENCH_PACKETS_RINGS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "workloads/packets/ring.h"
 
-enum { BUFFER_SIZE = 2048, LONGEST_BURST = 256 };
+enum { LONGEST_BURST = 256 };
 
 enum traffic {
     MIXED,
@@ -32,21 +30,10 @@ struct workload {
     unsigned threads;
 };
 
-/* One thread's packets. */
-struct ring {
-    uint8_t *slots;
-    const void **packets;
-    uint32_t *sizes;
-    size_t count; /* 0 if the captures are missing */
-    uint64_t bytes;
-    uint64_t matches; /* in one pass; unknown for captures */
-};
-
 const char *traffic_name(enum traffic traffic);
 
 /* `first` is the number of its first packet. */
 struct ring make_ring(const struct workload *workload, uint64_t first);
-void free_ring(struct ring *ring);
 
 /* Compiles the workload's list, and returns its path. */
 const char *write_list_for(const struct workload *workload);

@@ -10,7 +10,7 @@ if(TARGET bloomline_parquet_static AND BLOOMLINE_LIBPARQUET_DIR AND BLOOMLINE_LI
     add_executable(bench_libparquet ${CMAKE_CURRENT_LIST_DIR}/libparquet.cpp)
     bloomline_configure(bench_libparquet)
     set_target_properties(bench_libparquet PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
-    target_include_directories(bench_libparquet PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+    target_include_directories(bench_libparquet PRIVATE ${bench_includes})
     target_include_directories(bench_libparquet SYSTEM PRIVATE ${BLOOMLINE_LIBPARQUET_DIR})
     target_compile_definitions(bench_libparquet PRIVATE BENCH_HAS_LIBPARQUET)
     target_compile_options(bench_libparquet PRIVATE -O3 -march=native)

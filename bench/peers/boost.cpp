@@ -2,7 +2,7 @@
 #include "bench.h"
 #include "bloomline.h"
 extern "C" {
-#include "filters/family.h"
+#include "peers/peers.h"
 #include "support/memory.h"
 }
 
@@ -11,6 +11,8 @@ extern "C" {
 #include <algorithm>
 #include <array>
 #include <boost/bloom.hpp>
+#include <cstring>
+#include <string_view>
 
 #include "support/xxh3.h"
 
@@ -43,6 +45,42 @@ struct Xxh3 {
     }
     size_t operator()(const url &key) const {
         return XXH3_64bits(key.start, key.size);
+    }
+};
+
+// Two words that cover a key of 9 to 16 bytes.
+template <size_t Size> std::array<uint64_t, 2> words_of(const std::array<char, Size> &key) {
+    std::array<uint64_t, 2> words{};
+    std::memcpy(&words[0], key.data(), 8);
+    std::memcpy(&words[1], key.data() + Size - 8, 8);
+    return words;
+}
+
+// The lightest that boost::hash has for bytes: a short key as a 128-bit integer, which the filter
+// mixes once more, and any other as a string.
+struct OwnHashOfShort {
+    template <typename Key> size_t operator()(const Key &key) const {
+        const auto [low, high] = words_of(key);
+        return boost::hash<__uint128_t>()(static_cast<__uint128_t>(high) << 64 | low);
+    }
+};
+
+struct OwnHashOfLong {
+    using is_avalanching = std::true_type;
+    template <typename Key> size_t operator()(const Key &key) const {
+        return boost::hash_range(key.data(), key.data() + key.size());
+    }
+    size_t operator()(const url &key) const {
+        return (*this)(std::string_view(static_cast<const char *>(key.start), key.size));
+    }
+};
+
+// Lighter still: a single step of Boost's string hash, as one who tunes for short keys would take.
+struct OneProduct {
+    using is_avalanching = std::true_type;
+    template <typename Key> size_t operator()(const Key &key) const {
+        const auto [low, high] = words_of(key);
+        return boost::hash_detail::mulx(low + 0x9E3779B97F4A7C15, high + 0xDF442D22CE4859B9);
     }
 };
 
@@ -115,7 +153,21 @@ template <template <size_t> class Subfilter> void *create_tuned(const design *wa
     return create_smallest_of<Subfilter, 3, 6, 8, 10, 13, 16>(wanted);
 }
 
+template <typename OfShort, typename OfLong> void *create_for_bytes(const design *wanted) {
+    switch (wanted->shape) {
+    case KEYS_TUPLE13:
+        return create<Fastest<std::array<char, 13>, OfShort>>(wanted);
+    case KEYS_BYTES16:
+        return create<Fastest<std::array<char, 16>, OfShort>>(wanted);
+    case KEYS_TUPLE37:
+        return create<Fastest<std::array<char, 37>, OfLong>>(wanted);
+    default:
+        return create<Fastest<url, OfLong>>(wanted);
+    }
+}
+
 void *create_with_own_hash(const design *wanted) {
+    if (wanted->shape > KEYS_U64) return create_for_bytes<OwnHashOfShort, OwnHashOfLong>(wanted);
     return wanted->shape == KEYS_U32 ? create<Fastest<uint32_t>>(wanted)
                                      : create<Fastest<uint64_t>>(wanted);
 }
@@ -127,20 +179,9 @@ void *create_in_words(const design *wanted) {
 }
 
 void *create_with_xxh3(const design *wanted) {
-    switch (wanted->shape) {
-    case KEYS_U32:
-        return create<Fastest<uint32_t, Xxh3>>(wanted);
-    case KEYS_U64:
-        return create<Fastest<uint64_t, Xxh3>>(wanted);
-    case KEYS_TUPLE13:
-        return create<Fastest<std::array<char, 13>, Xxh3>>(wanted);
-    case KEYS_BYTES16:
-        return create<Fastest<std::array<char, 16>, Xxh3>>(wanted);
-    case KEYS_TUPLE37:
-        return create<Fastest<std::array<char, 37>, Xxh3>>(wanted);
-    default:
-        return create<Fastest<url, Xxh3>>(wanted);
-    }
+    if (wanted->shape > KEYS_U64) return create_for_bytes<Xxh3, Xxh3>(wanted);
+    return wanted->shape == KEYS_U32 ? create<Fastest<uint32_t, Xxh3>>(wanted)
+                                     : create<Fastest<uint64_t, Xxh3>>(wanted);
 }
 
 void destroy(void *peer) {
@@ -162,6 +203,8 @@ size_t count_hits(void *peer, mode how, key_range range) {
 } // namespace
 
 const family boost_family = {create_with_own_hash, destroy, bytes, add, count_hits};
+const family boost_product_family = {create_for_bytes<OneProduct, OwnHashOfLong>, destroy, bytes,
+                                     add, count_hits};
 const family boost_word_family = {create_in_words, destroy, bytes, add, count_hits};
 const family boost_xxh3_family = {create_with_xxh3, destroy, bytes, add, count_hits};
 const family boost_classic_family = {create<Classic>, destroy, bytes, add, count_hits};
@@ -173,4 +216,5 @@ const family boost_tuned64_family = {create_tuned<boost::bloom::fast_multiblock6
 #else
 const family boost_tuned32_family = {}, boost_tuned64_family = {}, boost_word_family = {};
 const family boost_family = {}, boost_xxh3_family = {}, boost_classic_family = {};
+const family boost_product_family = {};
 #endif

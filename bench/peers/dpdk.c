@@ -1,7 +1,7 @@
 /* DPDK's rte_member in its Bloom mode, with one set, in bulk lookups. */
 #include "peers/dpdk.h"
 
-#include "filters/family.h"
+#include "peers/peers.h"
 
 #ifdef BENCH_HAS_DPDK
 

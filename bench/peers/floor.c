@@ -1,7 +1,7 @@
 /* What memory alone costs: no hashing and no test. The keys are random, and serve as hashes. */
 #include <stdlib.h>
 
-#include "filters/family.h"
+#include "peers/peers.h"
 #include "kernel/table.h"
 #include "support.h"
 #include "support/memory.h"

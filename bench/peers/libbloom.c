@@ -1,4 +1,4 @@
-#include "filters/family.h"
+#include "peers/peers.h"
 
 #ifdef BENCH_HAS_LIBBLOOM
 

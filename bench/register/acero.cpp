@@ -6,7 +6,7 @@
 #include <algorithm>
 
 extern "C" {
-#include "filters/family.h"
+#include "peers/peers.h"
 }
 
 namespace {

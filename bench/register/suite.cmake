@@ -7,7 +7,7 @@ if(BLOOMLINE_ACERO_LIBRARY AND BLOOMLINE_LIBARROW_LIBRARY AND BLOOMLINE_LIBPARQU
     add_library(bench_acero MODULE ${CMAKE_CURRENT_LIST_DIR}/acero.cpp)
     bloomline_configure(bench_acero)
     set_target_properties(bench_acero PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
-    target_include_directories(bench_acero PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+    target_include_directories(bench_acero PRIVATE ${bench_includes})
     target_include_directories(bench_acero SYSTEM PRIVATE ${BLOOMLINE_LIBPARQUET_DIR})
     target_compile_definitions(bench_acero PRIVATE BENCH_HAS_ACERO)
     target_compile_options(bench_acero PRIVATE -O3 -march=native)

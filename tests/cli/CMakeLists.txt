@@ -1,4 +1,4 @@
-foreach(name columns compressed files filters lines public_lists state)
+foreach(name bench columns compressed files filters lines public_lists state)
     bloomline_add_script_test(command_${name} ${name}.sh)
 endforeach()
 

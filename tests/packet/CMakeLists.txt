@@ -1,8 +1,9 @@
-# The packet builders.
-add_library(packet_support STATIC build.c build_quic.c matching.c samples.c sifters.c
+# The packet builders. The command's bench makes its traffic with the plainest of them.
+set(builders ${PROJECT_SOURCE_DIR}/cli/bench/workloads/packets)
+add_library(packet_support STATIC ${builders}/build.c build_quic.c matching.c samples.c sifters.c
     stories.c)
 bloomline_configure(packet_support)
-target_include_directories(packet_support PUBLIC . ../support)
+target_include_directories(packet_support PUBLIC . ../support ${builders})
 target_link_libraries(packet_support PUBLIC bloomline_net_static ${BLOOMLINE_NETTLE_LIBRARY})
 
 foreach(part decode flow_table match quic room sift stream tracker)

@@ -3,7 +3,7 @@
 #define BENCH_FAMILY_H
 
 #include "bloomline.h"
-#include "filters/keys.h"
+#include "workloads/keys.h"
 
 struct design {
     enum key_shape shape;
@@ -12,6 +12,7 @@ struct design {
     bloomline_kind kind;  /* Bloomline only */
     uint64_t first_stage; /* scalable only */
     uint32_t flags;       /* Bloomline only */
+    size_t key_size;      /* KEYS_FIXED only */
 };
 
 /* How a filter is called. Zeros mean whole batches, on one thread and the best kernel. */
@@ -42,17 +43,6 @@ struct family {
 };
 
 extern const struct family bloomline_family;
-
-/* The floor: one prefetched read of a random cache line a key, in a table of Bloomline's size. */
-extern const struct family floor_family;
-
-/* A peer that was not found has no `create`. Boost's get huge pages, as Bloomline does. */
-extern const struct family boost_family, boost_xxh3_family, boost_classic_family;
-/* All of a key's bits in one word, as in our register kind. */
-extern const struct family boost_word_family;
-/* With the number of bits a key that takes the least space at the rate, as its manual advises. */
-extern const struct family boost_tuned32_family, boost_tuned64_family;
-extern const struct family dpdk_family, libbloom_family;
 
 /* For ours, which is a bloomline_filter underneath. */
 bloomline_info bloomline_family_info(const void *filter);

@@ -1,10 +1,8 @@
-#include "filters/keys.h"
+#include "workloads/keys.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "support.h"
 
 enum { MAX_URLS = 1 << 20, MAX_URL_SIZE = 250, URL_SUFFIX_SIZE = 6 };
 
@@ -12,7 +10,8 @@ static char *urls[MAX_URLS];
 static size_t url_count;
 
 const char *key_shape_name(enum key_shape shape) {
-    static const char *const names[] = {"u32", "u64", "tuple13", "bytes16", "tuple37", "url"};
+    static const char *const names[] = {"u32",     "u64", "tuple13", "bytes16",
+                                        "tuple37", "url", "string",  "fixed"};
     return names[shape];
 }
 
@@ -29,20 +28,26 @@ bool have_urls(void) {
     return url_count > 0;
 }
 
-void key_set_init(struct key_set *keys, enum key_shape shape, size_t count) {
-    static const size_t sizes[] = {4, 8, 13, 16, 37, 0};
+void key_set_init(struct key_set *keys, enum key_shape shape, size_t fixed_size, size_t count) {
+    const size_t sizes[] = {4, 8, 13, 16, 37, 0, 0, fixed_size};
     *keys = (struct key_set){.shape = shape, .count = count, .size = sizes[shape]};
     keys->data = bench_alloc(count * (keys->size ? keys->size : MAX_URL_SIZE + URL_SUFFIX_SIZE));
     if (shape >= KEYS_TUPLE13) keys->starts = bench_alloc(count * sizeof *keys->starts);
-    if (shape == KEYS_URL) keys->urls = bench_alloc(count * sizeof *keys->urls);
-    if (shape == KEYS_URL) keys->sizes = bench_alloc(count * sizeof *keys->sizes);
+    if (!keys->size) keys->urls = bench_alloc(count * sizeof *keys->urls);
+    if (!keys->size) keys->sizes = bench_alloc(count * sizeof *keys->sizes);
 }
 
-/* A real URL, so that lengths vary as real ones do, and six letters that make it distinct. */
-static void put_url(struct key_set *keys, size_t index, uint64_t id) {
+/* A real URL, so that lengths vary as real ones do, or else some of a made-up one. */
+static const char *stem_of(enum key_shape shape, uint64_t id) {
+    static const char made_up[] =
+        "https://www.example.com/catalogue/2024/spring/shoes/item?colour=blue&ref=";
+    return shape == KEYS_URL ? urls[bench_random(id) % url_count] : made_up + bench_random(id) % 64;
+}
+
+/* Six letters make each text distinct. */
+static void put_text(struct key_set *keys, size_t index, uint64_t id) {
     uint8_t *to = index ? (uint8_t *)keys->starts[index - 1] + keys->sizes[index - 1] : keys->data;
-    const char *url = urls[bench_random(id) % url_count];
-    size_t size = (size_t)(stpcpy((char *)to, url) - (char *)to);
+    size_t size = (size_t)(stpcpy((char *)to, stem_of(keys->shape, id)) - (char *)to);
     for (size_t i = 0; i < URL_SUFFIX_SIZE; i++) to[size++] = (uint8_t)('0' + (id >> 6 * i & 63));
     keys->starts[index] = to;
     keys->sizes[index] = size;
@@ -62,7 +67,13 @@ void key_set_put(struct key_set *keys, size_t index, uint64_t id) {
         memcpy(to, &wide, sizeof wide);
         break;
     case KEYS_URL:
-        put_url(keys, index, id);
+    case KEYS_STRING:
+        put_text(keys, index, id);
+        break;
+    case KEYS_FIXED:
+        memset(to, (uint8_t)wide, keys->size);
+        memcpy(to + keys->size - sizeof narrow, &narrow, sizeof narrow);
+        keys->starts[index] = to;
         break;
     default: /* a tuple: addresses that vary, then ports and TCP */
         memset(to, 0x20, keys->size);

@@ -1,14 +1,15 @@
 #include <stdlib.h>
 
-#include "filters/family.h"
-#include "support.h"
 #include "support/bytes.h"
+#include "workloads/family.h"
 
 enum { LARGEST_BATCH = 1 << 26, LARGEST_BURST = 64 };
 
 struct ours {
     bloomline_filter *filter;
     uint64_t *bitmap;
+    bloomline_static_builder *builder; /* stands in for a static filter until it has its keys */
+    uint64_t keys_to_come;
 };
 
 static void *create(const struct design *design) {
@@ -17,7 +18,10 @@ static void *create(const struct design *design) {
     options.kind = design->kind;
     options.flags = design->flags;
     const uint64_t capacity = design->first_stage ? design->first_stage : design->capacity;
-    BENCH_REQUIRE(bloomline_create(&ours->filter, capacity, design->fpr, &options) == BLOOMLINE_OK);
+    BENCH_REQUIRE(design->kind == BLOOMLINE_STATIC
+                      ? !bloomline_static_begin(&ours->builder, design->fpr, &options)
+                      : !bloomline_create(&ours->filter, capacity, design->fpr, &options));
+    ours->keys_to_come = capacity;
     ours->bitmap = bench_alloc(LARGEST_BATCH / 8);
     return ours;
 }
@@ -45,8 +49,7 @@ static size_t bytes(const void *filter) {
 
 static bloomline_keys view(const struct key_set *keys, struct mode mode, size_t first,
                            size_t count) {
-    if (keys->shape == KEYS_URL)
-        return bloomline_keys_sized(keys->starts + first, keys->sizes + first, count);
+    if (!keys->size) return bloomline_keys_sized(keys->starts + first, keys->sizes + first, count);
     if (mode.by_pointers) return bloomline_keys_pointers(keys->starts + first, keys->size, count);
     return bloomline_keys_fixed(keys->data + first * keys->size, keys->size, keys->size, count);
 }
@@ -82,8 +85,22 @@ static unsigned add_batches(bloomline_filter *filter, struct mode mode, struct k
     return failed;
 }
 
+static void add_to_builder(struct ours *ours, struct key_range range) {
+    const bloomline_keys keys = view(range.keys, (struct mode){0}, range.first, range.count);
+    BENCH_REQUIRE(bloomline_static_add(ours->builder, keys, NULL) == BLOOMLINE_OK);
+    ours->keys_to_come -= range.count;
+    if (ours->keys_to_come) return;
+    BENCH_REQUIRE(bloomline_static_finish(&ours->filter, ours->builder, 0) == BLOOMLINE_OK);
+    ours->builder = NULL;
+}
+
 static void add(void *filter, struct mode mode, struct key_range range) {
-    bloomline_filter *target = ((struct ours *)filter)->filter;
+    struct ours *ours = filter;
+    if (ours->builder) {
+        add_to_builder(ours, range);
+        return;
+    }
+    bloomline_filter *target = ours->filter;
     BENCH_REQUIRE(bloomline_set_kernel(target, mode.kernel) == BLOOMLINE_OK);
     BENCH_REQUIRE(!(mode.key_by_key ? add_each : add_batches)(target, mode, range));
 }

@@ -2,8 +2,7 @@
 #ifndef BENCH_PACKETS_MIX_H
 #define BENCH_PACKETS_MIX_H
 
-#include "../../tests/packet/build.h"
-#include "bloomline/packet.h"
+#include "build.h"
 
 /* A tenth as many IPv6 addresses and names as `listed`, which is of IPv4 addresses. For free(). */
 char *mix_list(uint32_t listed, size_t *size);
@@ -13,9 +12,8 @@ char *mix_list(uint32_t listed, size_t *size);
  * 10 DNS answers, 5 ClientHellos and 5 HTTP requests. The packet lasts until build_forget. */
 struct bytes mix_packet(uint64_t index, uint32_t listed, bool *matches);
 
-/* Handshakes from different clients, for names that are not listed. An unfinished one ends before
- * its name; those over TCP are in order, and those over QUIC have a gap. */
-struct bytes mix_quic_initial(uint64_t index, bool finished);
+/* These come from different clients, and match nothing. The hello ends before its name. */
 struct bytes mix_unfinished_hello(uint64_t index);
+struct bytes mix_quic_datagram(uint64_t index, struct bytes payload);
 
 #endif

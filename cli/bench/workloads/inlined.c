@@ -1,7 +1,7 @@
-/* Our inline calls, compiled with the flags that the peers' inlined code gets. */
+/* Our inline calls, in a file of their own so that they can be built for one CPU. */
 #include <bloomline/inline.h>
 
-#include "filters/family.h"
+#include "workloads/family.h"
 
 size_t inlined_hits(const bloomline_filter *filter, const uint64_t *keys, size_t count) {
     bloomline_inline opened;

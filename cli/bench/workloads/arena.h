@@ -2,7 +2,7 @@
 #ifndef BENCH_ARENA_H
 #define BENCH_ARENA_H
 
-#include "filters/family.h"
+#include "workloads/family.h"
 
 enum { MAX_ENTRANTS = 32 };
 
@@ -25,7 +25,8 @@ struct arena_plan {
     struct design design;
     bool adding;
     unsigned hit_percent;
-    size_t turn_keys; /* 0: a size that suits the filter */
+    size_t turn_keys;   /* 0: a size that suits the filter */
+    size_t rate_sample; /* the absent keys that measure a rate; 0: enough for any rate */
     enum bench_depth depth;
 };
 
@@ -50,6 +51,12 @@ struct instance *arena_build(struct arena *arena, const char *name, const struct
 /* Checks the answers in this mode, and enters it as a contender. A NULL instance is passed over. */
 void arena_enter(struct arena *arena, const char *name, struct instance *instance,
                  struct mode mode);
+
+/* The default kernel as "bloomline", then each other one that this CPU runs under its name. */
+void enter_kernels(struct arena *arena, struct instance *ours, struct mode mode);
+
+/* The keys that a filter of these bytes holds at the rate. */
+uint64_t capacity_in(bloomline_kind kind, double bytes, double fpr);
 
 /* The design with Bloomline's expected rate as its target, so that a peer has the same rate. */
 struct design design_for_peers(struct design design);

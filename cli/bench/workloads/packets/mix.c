@@ -1,7 +1,6 @@
 #include "mix.h"
 
-#include "../../tests/packet/build_quic.h"
-#include "bare.h"
+#include "addresses.h"
 
 enum { TEXT_ROOM = 64, OTHERS_A_LISTED = 10 };
 
@@ -118,11 +117,9 @@ static struct dice unlisted_dice(uint64_t index) {
     return (struct dice){index << 8, UINT32_MAX / 2, false};
 }
 
-struct bytes mix_quic_initial(uint64_t index, bool finished) {
+struct bytes mix_quic_datagram(uint64_t index, struct bytes payload) {
     struct dice dice = unlisted_dice(index);
-    const struct bytes frame =
-        crypto_frame(finished ? 0 : 1000, hello_message("www.example.com", 300));
-    return framed(&dice, UDP, udp(50000, 443, quic_initial(QUIC_1, noise(&dice, 8), 0, frame)), 0);
+    return framed(&dice, UDP, udp(50000, 443, payload), 0);
 }
 
 struct bytes mix_unfinished_hello(uint64_t index) {
