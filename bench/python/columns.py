@@ -1,7 +1,7 @@
-"""Times the Python package beside the C library, pandas, pyarrow, Polars and DuckDB.
+"""Times the Python package beside the C library, pandas, pyarrow and Polars.
 
-Contenders take turns, and their answers are checked first. Times are nanoseconds an item; ratios
-are times over a group's first row.
+Contenders take turns, and their answers are checked first. Times are nanoseconds an item; a ratio
+says how many times as fast a group's first row is.
 """
 
 import argparse
@@ -9,20 +9,17 @@ import ctypes
 import datetime
 import json
 import re
-import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import joins
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 from harness import Contender, Group, measure, random_ids, require, short
 from numpy.typing import NDArray
 
@@ -109,39 +106,10 @@ def single_keys(count: int) -> list[Contender]:
     return contenders
 
 
-# ---- Parquet's row groups ----
-
-
-def row_groups(folder: Path, groups: int, count: int, sample: int) -> list[Contender]:
-    """The filters' rate is so low that most groups must be asked for every key."""
-    path, rows = folder / "ids.parquet", 10000
-    ids = random_ids(0, groups * rows)
-    filters = {"id": {"ndv": rows, "fpp": 1e-6}}
-    pq.write_table(pa.table({"id": ids}), path, row_group_size=rows, bloom_filter_options=filters)
-    keys = [int(ids[0]), int(ids[-1]), *random_ids(len(ids), count - 2).tolist()]
-    database = duckdb.connect()
-    database.execute("set parquet_metadata_cache = true")
-    query = """select row_group_id from parquet_bloom_probe(?, 'id', ?)
-               where not bloom_filter_excludes"""
-
-    def probe_each() -> list[int]:
-        """DuckDB takes one key a query, so a sample gives its time a key."""
-        found = (database.execute(query, [str(path), key]).fetchall() for key in keys[:sample])
-        return sorted({row[0] for result in found for row in result})
-
-    ours = partial(bloomline.parquet.row_groups, path, "id")
-    require(ours(keys[:sample]) == probe_each(), "Bloomline and DuckDB agree")
-    require(2 <= len(ours(keys)) <= max(2, groups // 2), "most groups are excluded")
-    return [
-        Contender("Bloomline", count, partial(ours, keys)),
-        Contender(f"DuckDB parquet_bloom_probe, on {sample} of the keys", sample, probe_each),
-    ]
-
-
 # ---- Running ----
 
 
-def all_groups(library: Path, folder: Path, smoke: bool) -> Iterator[tuple[str, Group]]:
+def all_groups(library: Path, smoke: bool) -> Iterator[tuple[str, Group]]:
     scale = 100 if smoke else 1
     for call, texts, capacity, rows in (
         ("contains", False, 20000, 10**5),
@@ -158,10 +126,6 @@ def all_groups(library: Path, folder: Path, smoke: bool) -> Iterator[tuple[str, 
         )
     yield "python/one key at a time", partial(single_keys, 20000 // scale)
     yield from joins.groups(scale)
-    yield (
-        "python/row groups/10K keys, 100 groups",
-        partial(row_groups, folder, *((4, 100, 5) if smoke else (100, 10000, 50))),
-    )
 
 
 def main() -> None:
@@ -172,14 +136,13 @@ def main() -> None:
     parser.add_argument("--out", type=Path, metavar="FILE.json", help="write the results here too")
     options = parser.parse_args()
     results: list[dict[str, object]] = []
-    with tempfile.TemporaryDirectory() as folder:
-        for name, group in all_groups(options.library.resolve(), Path(folder), options.smoke):
-            if re.search(options.filter, name):
-                print(name)
-                results += measure(name, group(), options.smoke)
+    for name, group in all_groups(options.library.resolve(), options.smoke):
+        if re.search(options.filter, name):
+            print(name)
+            results += measure(name, group(), options.smoke)
     if options.out:
-        peers = ", ".join(f"{peer.__name__} {peer.__version__}" for peer in (pd, pa, pl, duckdb))
-        context = {"bloomline": bloomline.__version__, "peers": peers, "caches": []}
+        peers = ", ".join(f"{peer.__name__} {peer.__version__}" for peer in (pd, pa, pl))
+        context = {"bloomline": bloomline.__version__, "peers": peers}
         options.out.write_text(json.dumps({"context": context, "benchmarks": results}, indent=1))
 
 

@@ -52,7 +52,8 @@ def measure(name: str, contenders: list[Contender], smoke: bool) -> Iterator[dic
     for index, contender in enumerate(contenders):
         median = statistics.median(times[index] for times in rounds)
         ratio = statistics.median(times[index] / times[0] for times in rounds)
-        print(f"  {contender.name:46} {median:12.2f} ns {ratio:8.2f}x", flush=True)
+        lead = f"  {contenders[0].name} is {ratio:.2f} times as fast" if index else ""
+        print(f"  {contender.name:46} {median:12.2f} ns{lead}", flush=True)
         yield {
             "name": f"{name}/{contender.name}",
             "label": contender.name,

@@ -1,256 +1,230 @@
-"""The tables of docs/performance.md, by the names in its markers."""
+"""The tables of docs/performance.md, by the names in its markers. Publishing runs their groups."""
 
-from .tables import Measure, Row, Table, figure, per_second, speed
+from .tables import Cell, Row, Table, figure, millions_a_second, quotient, speed
 
-SIZES = {"20 KB": "20KB", "500 KB": "500KB", "12 MB": "12MB"}
-PARQUET_SIZES = {"20,000 keys": "20k", "1M keys": "1M", "10M keys": "10M"}
 OURS = "bloomline"
 BOOST = "boost.*"
-AVX2 = "avx2"
+SIZES = ("20KB", "500KB", "12MB", "500MB")
+BY_SIZE = ["20 KB", "500 KB", "12 MB", "500 MB", "AVX2, 20 KB", "AVX2, 500 KB"]
 
 
-def against_boost(label: str, work: str, ours: str = OURS, target: float | None = None) -> Row:
-    return Row(label, work + "/{}", speed(ours, BOOST), target)
+def times(kind: str, largest: str) -> Row:
+    sizes = ("20 KB", "500 KB", "12 MB", largest)
+    return Row(kind, [(f"cpu/{kind}, integers, {size}", figure(OURS)) for size in sizes])
 
 
-def burst(label: str, ours: str, size: int, target: float | None = None) -> Row:
-    theirs = f"boost-xxh3-(single|bulk-{size})"
-    return Row(label, "burst/lookup/tuple13/{}", speed(ours, theirs), target)
+def calls_of(label: str, count: int) -> Row:
+    return Row(label, [(f"batch/lookup/u64/{size}", figure(f"batch={count}"))
+                       for size in SIZES[:3]])
 
 
-def single(label: str, work: str, ours: str, theirs: str, target: float | None = None) -> Row:
-    return Row(label, f"single/{work}/u64/{{}}", speed(ours, theirs), target)
+def by_size(label: str, work: str, theirs: str, ours: str = OURS, avx2: str | None = "avx2",
+            sizes: int = 2, theirs_on_avx2: str = "") -> Row:
+    """For the first few sizes, and then for two of them with our contender `avx2`."""
+    cells: list[Cell] = [(f"{work}/{size}", speed(ours, theirs)) for size in SIZES[:sizes]]
+    cells += [None] * (len(SIZES) - sizes)
+    if avx2:
+        cells += [(f"{work}/{size}", speed(avx2, theirs_on_avx2 or theirs)) for size in SIZES[:2]]
+    return Row(label, cells)
 
 
-def one_column(corner: str, rows: list[Row]) -> Table:
-    return Table(corner, {"": ""}, rows)
+def register_on(label: str, work: str, theirs: str = BOOST, theirs_on_avx2: str = "") -> Row:
+    return by_size(label, work, theirs, "register", "register-avx2", 2, theirs_on_avx2)
 
 
-def by_group(corner: str, columns: dict[str, Measure], groups: dict[str, str]) -> Table:
-    return Table(corner, columns, [Row(label, group) for label, group in groups.items()])
+def blocked_on_integers() -> Row:
+    """Filters of 500 MB take long to fill, so both kinds share one group there."""
+    cells = list(by_size("u64 lookups", "peers/lookup/u64", BOOST, sizes=3).cells)
+    cells[3] = ("register/lookup/u64/500MB", speed("blocked", BOOST))
+    return Row("u64 lookups", cells)
 
 
-def packets(traffic: str, listed: int = 1000000, size: int = 32, threads: int = 1) -> str:
-    return f"packets/{traffic}/list={listed}/burst={size}/threads={threads}"
+def earlier(label: str, work: str, sizes: int = 2) -> Row:
+    return by_size(label, f"earlier/{work}", "earlier", sizes=sizes, theirs_on_avx2="earlier-avx2")
 
 
-U64 = "peers/lookup/u64"
-TUPLE13 = "peers/lookup/tuple13"
-BYTES16 = "peers/lookup/bytes16"
-KIND = "classic|counting|cuckoo|scalable|rotating"
-SCAN = "packets/scan/list=1000000/packets=5000000"
-SCAN_LINES = "packets/scan-lines/list=1000000/hits=500000"
-WITH_LINES = "bloomline scan, a line a hit.*"
+def acero() -> Row:
+    groups = ("register/acero/16KB", "register/acero/512KB")
+    return Row("register, an engine's hashes, against Arrow Acero's filter", [
+        *((group, speed(OURS, "acero.*")) for group in groups), None, None,
+        *((group, speed("avx2", "acero.*")) for group in groups)])
+
+
+def kind(label: str, group: str, ours: str, theirs: str | None) -> Row:
+    return Row(label, [(group, figure(ours, "bits_per_key")), (group, figure(ours)),
+                       (group, speed(ours, theirs)) if theirs else None])
+
+
+def space(rate: str) -> Row:
+    return Row(f"blocked at 1e-{rate}", [(f"space/1e-0{rate}", figure(OURS, "bits_per_key"))])
+
+
+def boost_space(rate: str) -> Row:
+    return Row(f"Boost.Bloom's smallest at 1e-{rate}",
+               [(f"space/1e-0{rate}", figure(BOOST, "bits_per_key"))])
+
+
+def bursts(traffic: str, listed: int = 1000000, threads: int = 1) -> str:
+    return f"packets/{traffic}/list={listed}/burst=32/threads={threads}"
+
+
+def packets(label: str, group: str, ours: str = OURS, rematch: str = "") -> Row:
+    gigabits = quotient(figure(ours, "bits_per_packet"), figure(ours))
+    return Row(label, [(group, millions_a_second(ours)), (group, gigabits),
+                       (f"earlier/packets/{rematch}", speed(OURS, "earlier")) if rematch else None])
+
+
+def replayed(label: str, work: str) -> Row:
+    return packets(label, f"earlier/packets/{work}", rematch=work)
+
+
+def tool(label: str, group: str, theirs: str, ours: str = OURS) -> Row:
+    return Row(label, [(group, figure(ours)), (group, speed(ours, theirs))])
+
+
 ONE_THREAD = "bloomline, 1 thread"
-TWO_THREADS = "bloomline, 2 threads"
+TUPLES = "peers/lookup/tuple13"
+TRACKED = "bloomline with a tracker"
+CAPTURES = "DNS, HTTP and TLS captures"
+SMALL_PAGES = "on small pages.*"
+LIVE = "packets/scan-live/list=1000000/packets=300000"
+LEVELDB = "leveldb/absent/value=1000"
+LIBRARIES = ("pandas", "Polars", "lazy Polars", "pyarrow")
 
 TABLES = {
-    "times": Table("nanoseconds a key", SIZES | {"500 MB": "500MB"}, [
-        Row("u64 lookup", U64 + "/{}", figure(OURS)),
-        Row("u64 add", "peers/add/u64/{}", figure(OURS)),
-        Row("13-byte tuple lookup", TUPLE13 + "/{}", figure(OURS)),
-        Row("URL lookup", "peers/lookup/url/{}", figure(OURS)),
-        Row("the floor: one prefetched cache line, with no hash", U64 + "/{}", figure("floor")),
+    "times": Table(["nanoseconds a lookup", "20 KB", "500 KB", "12 MB", "memory"], [
+        times("register", "256 MB"),
+        times("blocked", "256 MB"),
+        times("static", "96 MB"),
+        calls_of("blocked, 256 keys a call", 256),
+        calls_of("blocked, 32 keys a call", 32),
+        calls_of("blocked, 8 keys a call", 8),
     ]),
-    "batches": Table("times as fast as Boost.Bloom", SIZES | {"500 MB": "500MB"}, [
-        Row("against its own hash"),
-        against_boost("u64 lookup", U64),
-        against_boost("u64 lookup, half of them hits", U64 + "/hits=50"),
-        against_boost("u64 lookup, all hits", U64 + "/hits=100"),
-        against_boost("u32 lookup", "peers/lookup/u32"),
-        against_boost("u64 add", "peers/add/u64"),
-        against_boost("u64 lookup at 1e-4", U64 + "/1e-04", target=1.2),
-        against_boost("u64 lookup at 1e-5", U64 + "/1e-05", target=1.2),
-        against_boost("u64 lookup at 1e-5, all hits", U64 + "/hits=100/1e-05"),
-        Row("against its own hash, with our AVX2 kernel forced"),
-        against_boost("u64 lookup", U64, AVX2, 1),
-        against_boost("u64 lookup, all hits", U64 + "/hits=100", AVX2),
-        against_boost("u32 lookup", "peers/lookup/u32", AVX2, 1),
-        against_boost("u64 add", "peers/add/u64", AVX2),
-        Row("against it with XXH3"),
-        against_boost("13-byte tuples", TUPLE13, target=1.8),
-        against_boost("16-byte keys", BYTES16, target=1.8),
-        against_boost("13-byte tuples, AVX2 forced", TUPLE13, AVX2, 1.3),
-        against_boost("16-byte keys, AVX2 forced", BYTES16, AVX2, 1.3),
-        against_boost("37-byte tuples", "peers/lookup/tuple37", target=1.6),
-        against_boost("URLs", "peers/lookup/url", target=1.2),
+    "boost": Table(["times as fast as Boost.Bloom", *BY_SIZE], [
+        Row("register"),
+        by_size("u64 lookups", "register/lookup/u64", BOOST, sizes=4),
+        by_size("u64 lookups, all hits", "register/lookup/u64/hits=100", BOOST),
+        by_size("u32 lookups", "register/lookup/u32", BOOST),
+        by_size("u64 adds", "register/add/u64", BOOST, sizes=3),
+        by_size("u64, bursts of 32", "register/burst=32/lookup/u64", BOOST),
+        by_size("u64, bursts of 8", "register/burst=8/lookup/u64", BOOST),
+        by_size("one u64, inlined", "register/single/lookup/u64", ".*-single", "inline", None),
+        register_on("flow tuples", TUPLES),
+        register_on("flow tuples, bursts of 32", "burst=32/lookup/tuple13"),
+        register_on("flow tuples, bursts of 8", "burst=8/lookup/tuple13"),
+        Row("blocked"),
+        blocked_on_integers(),
+        by_size("u64 adds", "peers/add/u64", BOOST, sizes=3),
+        by_size("u64 lookups at 1e-5", "peers/lookup/u64/1e-05", BOOST),
+        by_size("u64 lookups at 1e-5, all hits", "peers/lookup/u64/hits=100/1e-05", BOOST),
+        by_size("one u64 a call", "single/lookup/u64", BOOST, "u64-call", None),
+        by_size("flow tuples", TUPLES, BOOST),
+        by_size("flow tuples, bursts of 32", "burst=32/lookup/tuple13", BOOST),
+        by_size("flow tuples, bursts of 8", "burst=8/lookup/tuple13", BOOST),
+        by_size("URLs", "peers/lookup/url", BOOST),
     ]),
-    "bursts": Table("times as fast", SIZES, [
-        Row("13-byte tuples, against Boost.Bloom with XXH3"),
-        burst("bursts of 32, packed", "32-packed", 32, 1.5),
-        burst("bursts of 32, by pointer", "32-by-pointer", 32, 1.2),
-        burst("bursts of 32, AVX2 forced", "32-avx2", 32, 1.2),
-        burst("bursts of 8", "8-packed", 8, 1),
-        Row("against DPDK's rte_member"),
-        Row("bursts of 32, by pointer", "dpdk/lookup/tuple13/{}", speed(OURS, "rte_member")),
-        Row("prefetching the next burst, against not doing so"),
-        Row("bursts of 32", "burst/lookup/tuple13/{}", speed("32-prefetched", "32-packed")),
-        Row("bursts of 8", "burst/lookup/tuple13/{}", speed("8-prefetched", "8-packed")),
-        Row("one u64 a call, against Boost.Bloom's inlined call with XXH3"),
-        single("`bloomline_contains`", "lookup", OURS, "boost-xxh3-single", 0.7),
-        single("`bloomline_add`", "add", OURS, "boost-xxh3-single", 0.7),
-        single("`bloomline_contains_u64`", "lookup", "u64-call", "boost-xxh3-single", 1),
-        single("`bloomline_add_u64`", "add", "u64-call", "boost-xxh3-single", 1),
-        Row("against its inlined call with its own hash"),
-        single("`bloomline_contains_u64`", "lookup", "u64-call", "boost-single"),
-        single("`bloomline_add_u64`", "add", "u64-call", "boost-single"),
-        Row("against libbloom"),
-        Row("`bloomline_contains`", "libbloom/lookup/u64/{}", speed("single-key", "libbloom")),
-        Row("batches on the scalar kernel", "libbloom/lookup/u64/{}", speed("scalar", "libbloom")),
+    "others": Table(["times as fast", *BY_SIZE], [
+        Row("against other filters"),
+        acero(),
+        by_size("blocked, bursts of 32 tuples, against DPDK's `rte_member`", "dpdk/lookup/tuple13",
+                "rte_member", avx2=None),
+        by_size("blocked, one key a call, against libbloom", "libbloom/lookup/u64", "libbloom",
+                "single-key", None),
+        Row("register against blocked"),
+        by_size("u64 lookups", "register/lookup/u64", "blocked", sizes=4,
+                theirs_on_avx2="blocked-avx2"),
+        register_on("flow tuples", TUPLES, OURS, "avx2"),
+        register_on("16-byte keys", "peers/lookup/bytes16", OURS, "avx2"),
+        Row("against a plain batch on one thread"),
+        by_size("register, a selection vector in and out", "register/selected/lookup/u64", "plain",
+                "selected", "selected-avx2", theirs_on_avx2="plain-avx2"),
+        by_size("blocked, lookups on two threads", "threads/lookup/u64", "threads=1", "threads=2",
+                None, 3),
+        by_size("blocked, adds on two threads", "threads/add/u64", "threads=1", "threads=2",
+                None, 3),
+        by_size("blocked, adds with `BLOOMLINE_CONCURRENT`", "variants/add/u64", "1e-2",
+                "concurrent", None),
+        Row("blocked against release 1.1"),
+        earlier("u64 lookups", "lookup/u64", 3),
+        earlier("u64 adds", "add/u64", 3),
+        earlier("u64 lookups at 1e-5, all hits", "lookup/u64/hits=100/1e-05"),
+        earlier("flow tuples", "lookup/tuple13"),
     ]),
-    "batch-sizes": by_group(
-        "keys a call",
-        {f"{count:,}": figure(f"batch={count}") for count in (1, 4, 8, 16, 32, 64, 256, 32768)},
-        {label: f"batch/lookup/u64/{size}" for label, size in SIZES.items()},
-    ),
-    "itself": Table("times as fast", SIZES, [
-        Row("lookups on two threads, against one", "threads/lookup/u64/{}",
-            speed("threads=2", "threads=1")),
-        Row("adds on two threads, against one", "threads/add/u64/{}",
-            speed("threads=2", "threads=1")),
-        Row("lookups at 1e-6, against 1% in equal bytes", "variants/lookup/u64/{}",
-            speed("1e-6", "1e-2")),
-        Row("adds at 1e-6, likewise", "variants/add/u64/{}", speed("1e-6", "1e-2")),
-        Row("lookups with `BLOOMLINE_CONCURRENT`, against without", "variants/lookup/u64/{}",
-            speed("concurrent", "1e-2")),
-        Row("adds with it, of keys that are already there", "variants/add/u64/{}",
-            speed("concurrent", "1e-2")),
+    "kinds": Table(["kind", "bits a key", "nanoseconds", "times as fast"], [
+        Row("a million keys, against a blocked filter of the same bytes"),
+        *(kind(name, f"kinds/{name}/1M", name, "blocked")
+          for name in ("counting", "cuckoo", "scalable", "rotating")),
+        Row("against Boost.Bloom's classic filter"),
+        kind("classic", "kinds/classic/1M", "classic", BOOST),
+        Row("at 1 in 256, against our own rewrite of the binary fuse paper's filter"),
+        kind("static, 100,000 keys", "kinds/static/100k", "static", "our-rewrite.*"),
+        kind("static, 10M keys", "kinds/static/10M", "static", "our-rewrite.*"),
+        Row("space"),
+        *(row(rate) for rate in "25" for row in (space, boost_space)),
+        Row("making a filter"),
+        *(Row(f"an empty {name} filter for about 1,000 keys", [None, ("make/1000", figure(name))])
+          for name in ("register", "blocked")),
+        Row("a static filter of 10M keys, for each key",
+            [None, ("kinds/static-build/10M", figure("1-thread"))]),
     ]),
-    "space": Table(
-        "bits a key at a rate of", {f"1e-{power}": f"1e-0{power}" for power in range(1, 7)}, [
-            Row("Bloomline, blocked", "space/{}", figure(OURS, "bits_per_key")),
-            Row("Boost.Bloom, 32-bit lanes", "space/{}", figure("boost-tuned32", "bits_per_key")),
-            Row("Boost.Bloom, 64-bit lanes", "space/{}", figure("boost-tuned64", "bits_per_key")),
-        ]),
-    "kinds": Table("a million keys at 1%", {kind: kind for kind in KIND.split("|")}, [
-        Row("bits a key", "kinds/{}/1M", figure(KIND, "bits_per_key")),
-        Row("nanoseconds a lookup", "kinds/{}/1M", figure(KIND)),
-        Row("times as fast as its yardstick", "kinds/{}/1M",
-            speed(KIND, "blocked|boost.*")),
+    "packets": Table(["traffic", "million packets a second", "Gb/s", "times as fast as 1.1"], [
+        packets("the mix", bursts("mixed"), rematch="mixed/plain"),
+        packets("the mix, with a tracker", bursts("mixed"), TRACKED, "mixed/tracked"),
+        packets("the mix, with tuples and headers", bursts("mixed"), "with tuples and headers"),
+        packets("the mix, on two threads", bursts("mixed", threads=2)),
+        packets("bare IPv4 of 60 bytes", bursts("bare IPv4"), rematch="bare IPv4/plain"),
+        replayed("captures of DNS, HTTP and TLS", f"{CAPTURES}/plain"),
+        replayed("the same, with a tracker", f"{CAPTURES}/tracked"),
+        packets("QUIC Initials only", bursts("QUIC Initials", 10000)),
+        replayed("a flood of unfinished TLS handshakes", "unfinished TLS/tracked"),
     ]),
-    "static": Table("the static kind at 1 in 256", {"10M keys": "10M", "100M keys": "100M"}, [
-        Row("bits a key", "kinds/static/{}", figure("static", "bits_per_key")),
-        Row("nanoseconds a lookup", "kinds/static/{}", figure("static")),
-        Row("times as fast as a plain loop over the same filter", "kinds/static/{}",
-            speed("static", "plain-loop"), 2),
-        Row("times as fast as the paper's 3-wise filter in a plain loop", "kinds/static/{}",
-            speed("static", "3-wise-plain-loop")),
-        Row("times as fast as a blocked filter of the same bytes", "kinds/static/{}",
-            speed("static", "blocked-same-bytes"), 0.4),
-        Row("nanoseconds a key to build, on one thread", "kinds/static-build/{}",
-            figure("1-thread")),
-        Row("times as fast as that at a million keys", "kinds/static-build/{}",
-            speed("1-thread", "1-thread-1M-keys"), 0.5),
-        Row("times as fast on two threads", "kinds/static-build/{}",
-            speed("2-threads", "1-thread"), 1.6),
-        Row("bytes a key beside the filter, on two threads", "kinds/static-build/{}",
-            figure("2-threads", "scratch_bytes_per_key")),
+    "tools": Table(["work, and its peer", "nanoseconds an item", "times as fast"], [
+        Row("a line"),
+        tool("`query`, against DCSO's `bloom check`", "command/query", "DCSO.*", ONE_THREAD),
+        tool("`query --column`, against cut, `query` and awk", "command/csv-column", "cut.*",
+             ONE_THREAD),
+        tool("`compile` and `check`, against grepcidr", "blocklist/command/list=1M", "grepcidr",
+             r"compile\+check-j1"),
+        tool("`search` in nginx's log, against grepcidr", "search/nginx/lines=1M", "grepcidr.*",
+             ONE_THREAD),
+        tool("the same when half of the lines are listed", "search/nginx/half-listed",
+             "grepcidr.*", ONE_THREAD),
+        tool("`search` in a short log, against `rg -Ff`", "search/nginx/lines=100k", "rg.*",
+             ONE_THREAD),
+        Row("a packet"),
+        tool("the burst call on bare IPv4, against DPDK's `rte_hash`", bursts("bare IPv4"),
+             "DPDK rte_hash", SMALL_PAGES),
+        tool("the same with 100,000 addresses, against `rte_fib`", bursts("bare IPv4", 100000),
+             "DPDK rte_fib", SMALL_PAGES),
+        tool("`scan` of a file on two threads, against tcpdump matching one host",
+             "packets/scan/list=1000000/packets=5000000", "tcpdump.*", ".*a line a hit.*"),
+        tool("live `scan`, against tcpdump matching nothing", LIVE, "tcpdump.*", ".*-i, 1 thread"),
+        tool("live `scan -j2`, against one thread", LIVE, ".*-i, 1 thread", ".*-i, 2 threads"),
+        tool("`guard --xdp`, against an LPM trie", "guard/xdp/random-addresses", ".*trie"),
+        tool("the same, against a hash map", "guard/xdp/random-addresses", "hash.*"),
+        tool("the same when every source is listed", "guard/xdp/listed-sources", "hash.*"),
+        tool("`guard --queue` on DNS, against accepting everything", "guard/queue/dns-questions",
+             "accept-all-in-bursts"),
+        Row("an entry"),
+        tool("`guard` loading 220,000 entries, against nft", "guard/load/list=220k", "nft"),
+        tool("`control ban`, against `nft add element`", "guard/control/bans=1k", "nft"),
+        Row("a key"),
+        tool("Redis lookups, against `BITFIELD`", "redis/lookup/batch=1000", "BITFIELD.*"),
+        tool("Redis adds, against `BITFIELD`", "redis/add/batch=1000", "BITFIELD.*"),
+        tool("Parquet int64 lookups, against libparquet", "parquet/lookup/int64/keys=1M",
+             "libparquet"),
+        tool("Parquet string lookups, against libparquet", "parquet/lookup/strings/keys=1M",
+             "libparquet"),
+        tool("LevelDB reads of absent keys, against its own filter", LEVELDB, "leveldb-bloom"),
+        Row("the same, counting block reads and not time", [None, (LEVELDB, quotient(
+            figure("leveldb-bloom", "reads_per_million"), figure(OURS, "reads_per_million")))]),
+        tool("Python's `contains` on NumPy, against the C call",
+             "python/contains/NumPy int64, 100K a call, 1M members", "C", "Python"),
     ]),
-    "parquet": Table("times as fast as libparquet", PARQUET_SIZES, [
-        Row(f"{column} {work}s", f"parquet/{work}/{group}/keys={{}}", speed(OURS, "libparquet"),
-            target if group == "int64" else None)
-        for column, group in (("int64", "int64"), ("int32", "int32"), ("string", "strings"))
-        for work, target in (("lookup", 3), ("add", 2))
+    "semi-join": Table(["`semi_join`, times as fast as", *LIBRARIES], [
+        Row(work, [(f"python/semi-join/{work}/{library}", speed("Bloomline", "isin|merge|join"))
+                   for library in LIBRARIES])
+        for work in ("5M int64, 1M members, 1% match", "1M strings, 100K members, 1% match",
+                     "1M int64, 200K members, 50% match", "10K int64, 1K members, 1% match")
     ]),
-    "packets": by_group(
-        "million packets a second",
-        {"plain": per_second(OURS), "with a tracker": per_second("bloomline with a tracker"),
-         "only reading headers": per_second("only reading headers")},
-        {"the mix, bursts of 32": packets("mixed"),
-         "the same on two threads": packets("mixed", threads=2),
-         "bare IPv4, bursts of 32": packets("bare IPv4"),
-         "bare IPv4 end to end, bursts of 256": packets("bare IPv4", size=256),
-         "the same, on two threads": packets("bare IPv4", size=256, threads=2),
-         "real captures, replayed": packets("real captures"),
-         "QUIC Initials only": packets("QUIC Initials", 10000),
-         "a flood of unfinished TLS handshakes": packets("unfinished TLS", 10000),
-         "a flood of unfinished QUIC handshakes": packets("unfinished QUIC", 10000)},
-    ),
-    "scan": one_column("`scan`, two threads", [
-        Row("nanoseconds a packet, with a line a hit", SCAN, figure(WITH_LINES)),
-        Row("times as fast as tcpdump matching one host", SCAN, speed(WITH_LINES, "tcpdump.*"), 3),
-        Row("the same with `-q`", SCAN, speed("bloomline scan -q.*", "tcpdump.*")),
-        Row("peak memory in MiB", SCAN, figure(WITH_LINES, "peak_mib")),
-        Row("nanoseconds a JSON line, when every packet is a hit", SCAN_LINES,
-            figure("bloomline scan --json.*")),
-        Row("the same for a line of text", SCAN_LINES, figure("bloomline scan, .*")),
-    ]),
-    "guard": one_column("times as fast", [
-        Row(f"XDP, {traffic.replace('-', ' ')}, against {peer}", f"guard/xdp/{traffic}",
-            speed(OURS, pattern), target)
-        for traffic in ("random-addresses", "listed-sources")
-        for peer, pattern, target in (("an LPM trie", ".*trie.*", 3), ("a hash map", "hash.*", 1))
-    ] + [
-        Row("loading 220,000 entries, against nft", "guard/load/list=220k", speed(OURS, "nft"), 10),
-    ] + [
-        Row(f"the queue, {label}, against accepting everything", f"guard/queue/{work}",
-            speed(OURS, "accept-all-in-bursts"), 0.9)
-        for label, work in (("DNS questions", "dns-questions"), ("a TCP stream", "tcp-kibibytes"),
-                            ("a round trip", "latency"))
-    ]),
-    "search": by_group(
-        "`search`, one thread",
-        {"nanoseconds a line": figure(ONE_THREAD),
-         "bytes a line": figure(ONE_THREAD, "bytes_per_line"),
-         "times as fast as grepcidr": speed(ONE_THREAD, "grepcidr.*"),
-         "as `rg -Ff`": speed(ONE_THREAD, "rg.*"),
-         "gain from a second thread": speed(TWO_THREADS, ONE_THREAD)},
-        {"a million nginx lines": "search/nginx/lines=1M",
-         "100,000 nginx lines": "search/nginx/lines=100k",
-         "nginx, half of the lines listed": "search/nginx/half-listed",
-         "Suricata's JSON": "search/suricata", "dnsmasq": "search/dnsmasq"},
-    ),
-    "blocklists": by_group(
-        "a million entries",
-        {"nanoseconds a check": figure("default"),
-         "times as fast as with no Bloom filter": speed("default", "bloom-off")},
-        {kind: f"blocklist/{kind.lower()}/list=1M"
-         for kind in ("addresses", "prefixes", "names", "URLs")},
-    ),
-    "commands": one_column("times as fast", [
-        Row(f"{label}, on {threads}", group, speed(ours, theirs), target)
-        for label, group, theirs, contenders, target in (
-            ("`query`, 5M lines, against DCSO's `bloom check`", "command/query", "DCSO.*",
-             (ONE_THREAD, TWO_THREADS), None),
-            ("`query --column`, 2M CSV rows, against cut, `query` and awk", "command/csv-column",
-             "cut.*", (ONE_THREAD, TWO_THREADS), 4),
-            ("`compile` and `check`, 5M lines, against grepcidr", "blocklist/command/list=1M",
-             "grepcidr", (r"compile\+check-j1", r"compile\+check"), None),
-        )
-        for threads, ours in zip(("one thread", "two threads"), contenders)
-    ]),
-    "redis": Table("keys a batch", {"1,000": "1000", "1,000,000": "1000000"}, [
-        Row("nanoseconds a lookup", "redis/lookup/batch={}", figure(OURS)),
-        Row("times as fast as 7 `GETBIT`s", "redis/lookup/batch={}", speed(OURS, "7 .*")),
-        Row("nanoseconds an add", "redis/add/batch={}", figure(OURS)),
-        Row("times as fast as 7 `SETBIT`s", "redis/add/batch={}", speed(OURS, "7 .*")),
-    ]),
-    "leveldb": by_group(
-        "bytes a value",
-        {label: figure(name, "reads_per_million") for label, name in (
-            ("no filter", "no-filter"), ("LevelDB's", "leveldb-bloom"), ("Bloomline's", OURS))},
-        {f"{size:,}": f"leveldb/absent/value={size}" for size in (16, 100, 1000, 10000)},
-    ),
-    "python": one_column("times as fast", [
-        Row(f"`{call}`, {work}, against the C call", f"python/{call}/{work}", speed("Python", "C"),
-            0.77)
-        for call, work in (
-            ("contains", "NumPy int64, 100K a call, 20K members"),
-            ("contains", "NumPy int64, 100K a call, 1M members"),
-            ("contains", "Arrow strings, 100K a call, 1M members"),
-            ("add", "NumPy int64, 100K a call, 1M members"),
-            ("add", "Arrow strings, 100K a call, 1M members"),
-        )
-    ] + [
-        Row("`row_groups`, 10,000 keys and 100 groups, against DuckDB",
-            "python/row groups/10K keys, 100 groups", speed("Bloomline", "DuckDB.*"), 1000),
-    ]),
-    "semi-join": by_group(
-        "times as fast as",
-        {peer: speed("Bloomline.*", peer + ".*")
-         for peer in ("pandas isin", "pyarrow is_in", "Polars is_in", "Polars semi join")},
-        {work: f"python/semi-join/{work}" for work in (
-            "5M int64, 1M members, 1% match", "5M int64, 10K members, 1% match",
-            "1M strings, 100K members, 1% match", "1M int64, 200K members, 50% match")},
-    ),
 }

@@ -1,67 +1,67 @@
-"""Benchmark files: the harness's own, and the results of several runs that are kept in the tree."""
+"""Result files, as `bloomline bench -o` and the harnesses write them."""
 
 import json
-import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any
 
-# Google Benchmark's own members of a row, and those of ours that say nothing across runs.
+# Google Benchmark's own members of a row.
 NOT_FIGURES = {
     "name", "label", "run_name", "run_type", "family_index", "per_family_instance_index",
     "repetitions", "repetition_index", "threads", "iterations", "cpu_time", "time_unit",
-    "ratio_q1", "ratio_q3", "rounds",
 }
 MACHINE = (
-    "cpu", "num_cpus", "caches", "compiler", "bloomline", "kernels", "default_kernel", "peers",
-    "depth", "skipped",
+    "cpu", "core", "num_cpus", "cache_sizes", "compiler", "bloomline", "kernels", "default_kernel",
+    "depth", "noisy",
 )
+# What each part of a run adds to, with the text between its items.
+LISTS = {"peers": ", ", "skipped": ". "}
 
-# For each figure of a contender, such as "real_time" or "ratio", its value in each run.
-Figures = dict[str, list[float]]
+# A contender's figures, such as "real_time" and "ratio", and a group's contenders.
+Figures = dict[str, float]
+Group = dict[str, Figures]
 
 
 @dataclass
 class Results:
-    name: str
     machine: dict[str, Any]
-    groups: dict[str, dict[str, Figures]]
+    groups: dict[str, Group]
 
-    def rows(self, pattern: str) -> list[tuple[re.Match[str], dict[str, float]]]:
-        """The medians of the rows whose group and contender, joined by a space, match."""
-        return [
-            (match, medians(figures))
-            for group, rows in self.groups.items()
-            for contender, figures in rows.items()
-            if (match := re.fullmatch(pattern, f"{group} {contender}"))
-        ]
+    @property
+    def name(self) -> str:
+        if "cpu" not in self.machine:
+            return "an unnamed CPU"
+        return f"{self.machine['cpu']} ({self.machine.get('core', 'unknown core')})"
+
+    def contenders(self, group: str) -> Group:
+        """The default kernel is timed once, as "bloomline", and answers to its own name too."""
+        rows = self.groups.get(group, {})
+        kernel = self.machine.get("default_kernel", "")
+        return ({kernel: rows["bloomline"]} if "bloomline" in rows else {}) | rows
 
 
-def medians(figures: Figures) -> dict[str, float]:
-    return {name: median(values) for name, values in figures.items()}
-
-
-def add_run(results: Results, document: dict[str, Any]) -> None:
-    context = document.get("context", {})
-    results.machine = {key: context[key] for key in MACHINE if key in context} | results.machine
+def add_file(results: Results, document: dict[str, Any]) -> None:
+    context, machine = document["context"], results.machine
+    for key in MACHINE:
+        if key in context:
+            machine.setdefault(key, context[key])
+    for key, between in LISTS.items():
+        items = machine.get(key, "").split(between) + context.get(key, "").split(between)
+        machine[key] = between.join(dict.fromkeys(filter(None, items)))
     for row in document["benchmarks"]:
         group = results.groups.setdefault(row["name"].removesuffix("/" + row["label"]), {})
-        figures = group.setdefault(row["label"], {})
-        for name in sorted(row.keys() - NOT_FIGURES):
-            figures.setdefault(name, []).append(float(f"{row[name]:.4g}"))
+        group[row["label"]] = {
+            name: float(f"{row[name]:.4g}") for name in sorted(row.keys() - NOT_FIGURES)
+        }
 
 
 def read(*paths: Path) -> Results:
-    """One kept file, or any number of runs on one machine."""
-    results = Results(paths[0].stem, {}, {})
+    """The files are the parts of one run."""
+    results = Results({}, {})
     for path in paths:
         try:
-            document = json.loads(path.read_bytes())
-            if "groups" in document:
-                return Results(path.stem, document["machine"], document["groups"])
-            add_run(results, document)
+            add_file(results, json.loads(path.read_bytes()))
         except (OSError, ValueError) as error:
             sys.exit(f"{path}: {error}")
         except (AttributeError, KeyError, TypeError):
@@ -69,17 +69,13 @@ def read(*paths: Path) -> Results:
     return results
 
 
-def keep(results: Results, folder: Path) -> None:
-    """Replaces the file of this CPU model. A contender takes one line, so that diffs read well."""
-    model = re.sub(r"\((r|tm)\)", "", results.machine["cpu"].lower())
-    groups = ",\n".join(
-        f" {json.dumps(group)}: {{\n"
-        + ",\n".join(f"  {json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items())
-        + "}"
-        for group, rows in results.groups.items()
+def write(results: Results, path: Path) -> None:
+    """A contender takes one line, so that diffs read well."""
+    rows = ",\n".join(
+        json.dumps({"name": f"{group}/{label}", "label": label, "time_unit": "ns"} | figures)
+        for group, contenders in results.groups.items()
+        for label, figures in contenders.items()
     )
-    path = folder / f"{'-'.join(re.findall('[a-z0-9]+', model))}.json"
-    path.write_text(
-        f'{{"machine": {json.dumps(results.machine)},\n"groups": {{\n{groups}\n}}}}\n',
-        encoding="utf-8",
-    )
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f'{{"context": {json.dumps(results.machine)},\n"benchmarks": [\n{rows}\n]}}\n',
+                    encoding="utf-8")
