@@ -155,7 +155,8 @@ static size_t count_prefetched(struct ours ours, struct mode mode, struct key_ra
     size_t waiting = 0;
     for (size_t done = 0, side = 0; done < range.count || waiting; side ^= 1) {
         const size_t count = batch_at(mode, range, done);
-        bloomline_hash_batch(view(&keys, mode, range.first + done, count), 0, hashes[side]);
+        BENCH_REQUIRE(
+            !bloomline_hash_batch(view(&keys, mode, range.first + done, count), 0, hashes[side]));
         bloomline_prefetch_batch(ours.filter, bloomline_keys_hashes(hashes[side], 0, count));
         hits += bloomline_contains_batch(
             ours.filter, bloomline_keys_hashes(hashes[side ^ 1], 0, waiting), ours.bitmap);
