@@ -8,7 +8,7 @@
 #include "workloads/arena.h"
 
 /* Filling all kinds takes about half a minute with so many short keys at 1%. */
-#define MOST_KEYS 50e6
+#define MOST_KEYS 100e6
 
 const char *parse_key_size(const char *text, void *out) {
     uint64_t size;
@@ -35,7 +35,8 @@ static uint64_t bytes_of(bloomline_kind kind, uint64_t keys, double rate) {
 
 /* Lower rates and longer keys take longer to add. */
 static uint64_t keys_to_measure(const struct need *need) {
-    const double effort = fmax(1, log10(need->rate) / -2) * (1 + (double)need->key_size / 64);
+    const double effort =
+        fmax(1, log10(need->rate) / -2) * fmax(1, (double)(need->key_size + 48) / 64);
     const double keys = fmax(1, fmin((double)need->capacity, MOST_KEYS / effort));
     /* Building a static filter, and the keys that are looked up. */
     double bytes = keys * (8 + (double)need->key_size / 25);
