@@ -187,6 +187,9 @@ static struct shape as_header(const struct sample *sample, const struct record *
                             : 0);
         best = shape;
     }
+    /* A column can be called #. */
+    if (record->text.at[1] == best.table.delimiter && best.table.delimiter != ' ')
+        best.record.is_comment = false;
     return best;
 }
 
@@ -212,10 +215,13 @@ static bool has_same_layout(const struct shape *one, const struct shape *other) 
            memcmp(one->places, other->places, sizeof one->places) == 0;
 }
 
-static bool heads_rows(const struct sample *sample, const struct shape *line) {
-    const struct record next = record_at(sample, line->record.next);
-    return !next.text.size || next.is_comment ||
-           shape_of(sample, &next, line->table.delimiter).table.width == line->table.width;
+static bool heads_rows(const struct sample *sample, const struct shape *line, size_t rows_before) {
+    FOR_EACH_RECORD(record, sample, line->record.next) {
+        if (!record.is_comment)
+            return shape_of(sample, &record, line->table.delimiter).table.width ==
+                   line->table.width;
+    }
+    return !rows_before || !sample->is_all;
 }
 
 static bool is_all_names(const struct shape *line) {
@@ -238,7 +244,7 @@ static bool replaces(const struct sample *sample, const struct shape *line,
             return !line->is_like_data;
     } else if (header->table.width > 1 && line->table.delimiter != header->table.delimiter) {
         return false;
-    } else if (is_wider ? (has_gap || !rows) && heads_rows(sample, line)
+    } else if (is_wider ? (has_gap || !rows) && heads_rows(sample, line, rows)
                         : has_gap && !rows && is_all_names(line)) {
         return true;
     }
@@ -266,7 +272,7 @@ static bool find_header(const struct sample *sample, const char *at, struct shap
             *header = line;
             rival = its_rival;
             rows = has_gap = 0;
-            if (line.table.is_zeek || (!record.is_comment && line.last_filled > 1)) {
+            if (line.table.is_zeek || (!line.record.is_comment && line.last_filled > 1)) {
                 rows = 1;
                 break;
             }

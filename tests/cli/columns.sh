@@ -61,6 +61,10 @@ test_a_row_never_takes_the_place_of_the_header() {
     expect_keys 'a\nword\nb\n' ',word\n0,a\n1,word\n2,b\n' --column word
     expect_keys 'word\nb\n' 'word,\nword,x\nb,y\n' --column word
     expect_keys 'word,a,b\nc,d,e\n' 'word;\nword,a,b;1\nc,d,e;2\n' --column word
+    expect_keys 'word|a\nb\n' '#\tword\tn\n\tword|a\tx\n\tb\ty\n' --column word
+    expect_keys 'a\nb\n' '#,word,n\nx,a,word\ny,b,z\n' --column word
+    printf '%s\n' word '""' a 'b|word' '#c' d >table
+    expect_error "could each be the header" bloomline build -o filter --column word table
     expect_keys 'type\nb\n' '# id,type\nx,type\ny,b\n' --column type
     expect_keys '80\n' '#fields\tport\tn\n#types\tport\tcount\n80\t1\n' --column port
 }
