@@ -5,16 +5,16 @@
 /* ---- Passing over values. Each moves *at to what follows, or to the fault. ---- */
 
 BLM_INLINE bool is_space(char c) {
-    return c == ' ' || c == '\n' || c == '\t' || c == '\r';
+    return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r');
 }
 
 BLM_INLINE const char *skip_space(const char *at, const char *end) {
-    while (at < end && is_space(*at)) at++;
+    while (__builtin_expect(is_space(*at), 0) && at < end) at++;
     return at;
 }
 
 BLM_INLINE bool pass_char(const char **at, const char *end, char wanted) {
-    *at = skip_space(*at, end);
+    if (**at != wanted) *at = skip_space(*at, end);
     if (*at == end || **at != wanted) return false;
     ++*at;
     return true;
@@ -24,17 +24,17 @@ BLM_INLINE bool pass_string(const char **at, const char *end) {
     if (!pass_char(at, end, '"')) return false;
     for (const char *next = *at;; next += 2) {
         next = blm_find_in_line(next, '"', '\\');
-        if (next + (*next != '"') >= end || *next == '\n' || (*next == '\\' && next[1] == '\n'))
-            return false;
-        if (*next != '"') continue;
-        *at = next + 1;
-        return true;
+        if (__builtin_expect(*next == '"' && next < end, 1)) {
+            *at = next + 1;
+            return true;
+        }
+        if (next + 1 >= end || *next == '\n' || next[1] == '\n') return false;
     }
 }
 
 /* Any word passes, since programs write NaN and Infinity too. */
 BLM_INLINE bool is_in_word(char c) {
-    return blm_is_digit(c) || blm_is_letter(c) || blm_is_one_of(c, "+-.");
+    return blm_is_digit(c) || blm_is_letter(c) || c == '.' || c == '-' || c == '+';
 }
 
 static bool pass_container(const char **at, const char *end, size_t depth);
