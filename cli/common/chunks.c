@@ -37,8 +37,11 @@ static bool is_one_line(const struct line_chunk *chunk) {
 }
 
 static bool find_document(struct blm_lines *lines, struct line_chunk *chunk) {
-    while (!lines->ended && is_one_line(chunk))
+    /* A source that has ended, or was stopped, gives nothing more. */
+    for (size_t before = 0; chunk->text.size > before && !lines->ended && is_one_line(chunk);) {
+        before = chunk->text.size;
         if (!blm_lines_read(lines, &chunk->text)) return false;
+    }
     chunk->is_document = is_one_line(chunk) && !lines->splitter.had_array;
     return true;
 }
