@@ -123,7 +123,11 @@ def _as_arrow(column: Any) -> Any:
     pa = importlib.import_module("pyarrow")
     if isinstance(library_of(column), Polars):
         column = column.to_arrow()
-    return column if isinstance(column, pa.ChunkedArray) else pa.array(_convertible(column))
+    if library_of(column) or not hasattr(type(column), "__arrow_c_stream__"):
+        return column if isinstance(column, pa.ChunkedArray) else pa.array(_convertible(column))
+    column = pa.chunked_array(column)
+    is_table_of_one = pa.types.is_struct(column.type) and column.type.num_fields == 1
+    return column.flatten()[0] if is_table_of_one else column
 
 
 class Pandas(Library):
@@ -237,9 +241,14 @@ class Polars(Library):
         return table.to_series().alias(like.name)
 
     def adopt(self, column: Any, table: Any, name: Hashable) -> Any:
-        column = self.lib.Series(_convertible(column))
-        has_no_type = column.dtype == self.lib.Null
-        return column.cast(table.collect_schema()[name]) if has_no_type else column
+        """Strings that an Enum lacks become nulls, which match nothing."""
+        pl, wanted = self.lib, table.collect_schema()[name]
+        column = pl.Series(_convertible(column))
+        if column.dtype == pl.Struct != wanted and len(column.struct.fields) == 1:
+            column = column.struct[0]
+        are_labels = column.dtype == pl.String and wanted in (pl.Categorical, pl.Enum)
+        has_no_type = column.dtype == pl.Null
+        return column.cast(wanted, strict=False) if are_labels or has_no_type else column
 
     def sort_of(self, column: Any) -> object:
         pl, dtype = self.lib, column.dtype
@@ -305,6 +314,12 @@ class Arrow(Library):
         column, like = _as_arrow(column), table[name]
         sort = self.sort_of(column)
         is_alike = sort in ("text", "whole") and sort == self.sort_of(like)
+        if is_alike and sort == "whole" and column.type != like.type:
+            numbers = column.drop_null().to_numpy()
+            ours, theirs = np.iinfo(numbers.dtype), np.iinfo(str(like.type))
+            limits = max(ours.min, theirs.min), min(ours.max, theirs.max)
+            least, most = np.array(limits, numbers.dtype)
+            column = self.lib.array(numbers[(numbers >= least) & (numbers <= most)])
         return column.cast(like.type) if is_alike or column.type == self.lib.null() else column
 
     def sort_of(self, column: Any) -> object:

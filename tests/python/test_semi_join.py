@@ -110,6 +110,25 @@ class AgainstNativeJoins(Case):
             self.assertEqual(*(repr(t.sort_by("row").to_pydict()) for t in (joined, expected)))
 
 
+class Members(Case):
+    def test_a_stream_of_one_column(self):
+        class Query:  # as DuckDB gives one
+            def __arrow_c_stream__(self, requested_schema=None):
+                return pa.table({"id": [2, 3]}).__arrow_c_stream__()
+
+        for make in (pd.DataFrame, pl.DataFrame, pa.table):
+            self.assertEqual(np.asarray(semi_join(make({"k": [1, 2]}), Query())["k"]).tolist(), [2])
+
+    def test_strings_find_labels(self):
+        for dtype in (pl.Categorical, pl.Enum(["a", "b"])):
+            labels = pl.Series(["a", "b", None], dtype=dtype)
+            self.assertEqual(semi_join(labels, ["b", "c"]).to_list(), ["b"])
+
+    def test_integers_that_the_column_could_not_hold(self):
+        small = pa.array([1, 44, 255, None], pa.uint8())
+        self.assertEqual(semi_join(small, [1, 300, -1, None]).to_pylist(), [1])
+
+
 class Sampling(Case):
     def rows_left_to_the_library(self, keys, members):
         frame, library = pd.DataFrame({"k": keys}), bloomline._frames.Pandas
