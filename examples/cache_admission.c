@@ -64,9 +64,10 @@ static void put_first(struct cache *cache, uint32_t item) {
 }
 
 static bool admits(bloomline_filter *recent, uint32_t item) {
-    bool seen = true; /* also after a failure, so that the cache goes on working */
-    if (recent) bloomline_test_and_add(recent, &item, sizeof item, &seen);
-    return seen;
+    bool seen;
+    /* A failure admits the item, so that the cache goes on working. */
+    return !recent || bloomline_test_and_add(recent, &item, sizeof item, &seen) != BLOOMLINE_OK ||
+           seen;
 }
 
 static void replay(const char *label, struct cache *cache, bloomline_filter *recent) {

@@ -31,7 +31,7 @@
 
 #if defined(__GNUC__)
 #define BLOOMLINE_API __attribute__((visibility("default")))
-#define BLOOMLINE_MUST_CHECK
+#define BLOOMLINE_MUST_CHECK __attribute__((warn_unused_result))
 #else
 #define BLOOMLINE_API
 #define BLOOMLINE_MUST_CHECK

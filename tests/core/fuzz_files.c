@@ -39,7 +39,8 @@ static void use(bloomline_filter *filter, const uint8_t *file, size_t size) {
     if (!grows_modestly(file, info)) return;
     size_t stored;
     bloomline_advance(filter, blm_load64(file + 32));
-    bloomline_add_batch(filter, keys, &stored);
+    const bloomline_status status = bloomline_add_batch(filter, keys, &stored);
+    REQUIRE((status == BLOOMLINE_OK) == (stored == keys.count));
     if (stored) REQUIRE(bloomline_contains(filter, file + stored - 1, 5));
     bloomline_remove_batch(filter, keys, NULL);
 }
