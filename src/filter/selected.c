@@ -1,5 +1,6 @@
 /* Lookups through selection vectors, as query engines pass them from one operator to the next. */
 #include "filter/batch.h"
+#include "keys/light_hash.h"
 #include "support/bitmap.h"
 
 struct gathered {
@@ -23,6 +24,10 @@ static bloomline_keys gather(bloomline_keys keys, const uint32_t *selection, siz
 #pragma GCC unroll 8
         for (size_t i = 0; i < count; i++)
             room->wide[i] = blm_load64(data + 8 * (size_t)selection[i]);
+    } else if (keys.shape == BLM_SHAPE_FIXED && keys.size - 1 < sizeof *room->wide) {
+        for (size_t i = 0; i < count; i++)
+            room->wide[i] = blm_load_short(data + keys.stride * selection[i], keys.size);
+        keys.stride = sizeof *room->wide;
     } else {
         for (size_t i = 0; i < count; i++) {
             const struct blm_slice key = blm_key_at(&keys, selection[i]);

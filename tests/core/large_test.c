@@ -40,6 +40,7 @@ static void check_large(bloomline_kind kind, uint64_t capacity, double fpr) {
 TEST(filters_past_4_gib_use_all_their_blocks) {
     check_large(BLOOMLINE_BLOCKED, 4000000000, 1e-2);
     check_large(BLOOMLINE_BLOCKED, 1300000000, 1e-6);
+    check_large(BLOOMLINE_REGISTER, 3300000000, 1e-2);
     check_large(BLOOMLINE_CLASSIC, 4000000000, 1e-2);
     check_large(BLOOMLINE_COUNTING, 900000000, 1e-2);
     check_large(BLOOMLINE_CUCKOO, 3800000000, 1e-2);

@@ -170,6 +170,37 @@ TEST(hashes_for_another_kind_are_a_mismatch_and_never_absent) {
     }
 }
 
+TEST(a_selection_of_numbers_is_read_by_value_at_any_width_and_stride) {
+    enum { COUNT = 200 };
+    struct row {
+        int16_t small;
+        float real;
+        int64_t wide;
+    } rows[COUNT];
+    int32_t packed[COUNT];
+    uint32_t selection[COUNT], hits[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        rows[i] = (struct row){(int16_t)-i, (float)-i, packed[i] = -i};
+        selection[i] = (uint32_t)(COUNT - 1 - i);
+    }
+    const bloomline_keys views[] = {
+        bloomline_keys_numbers(&rows->small, BLOOMLINE_I16, sizeof *rows, COUNT),
+        bloomline_keys_numbers(&rows->real, BLOOMLINE_F32, sizeof *rows, COUNT),
+        bloomline_keys_numbers(&rows->wide, BLOOMLINE_I64, sizeof *rows, COUNT),
+        bloomline_keys_numbers(packed, BLOOMLINE_I32, sizeof *packed, COUNT)};
+    FOR_EACH_KIND(kind) {
+        bloomline_filter *filter = make_filter_with(
+            1000000, 1e-6, (bloomline_options){.kind = kind, .key_type = BLOOMLINE_KEY_INT});
+        for (int i = 0; i < COUNT; i += 2) CHECK_OK(bloomline_add_u64(filter, (uint64_t)-i));
+        for (size_t view = 0; view < COUNT_OF(views); view++) {
+            CHECK_EQUAL(bloomline_contains_selected(filter, views[view], selection, COUNT, hits),
+                        COUNT / 2);
+            for (size_t i = 0; i < COUNT / 2; i++) CHECK_EQUAL(hits[i], COUNT - 2 - 2 * i);
+        }
+        bloomline_free(filter);
+    }
+}
+
 TEST(an_index_past_the_view_is_a_hit) {
     bloomline_filter *filter = make_register(100, BLOOMLINE_KEY_UNTYPED);
     const bloomline_keys keys = bloomline_keys_u64(test_alloc_guarded(8 * sizeof(uint64_t)), 8);
