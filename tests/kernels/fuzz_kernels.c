@@ -30,11 +30,12 @@ static void cut_keys(struct input *input, const uint8_t *settings, const uint8_t
 /* Planning is slow under sanitizers, so each design is made once. */
 static const bloomline_filter *empty_filter(uint8_t choice) {
     static const double rates[] = {0.2, 1e-2, 1e-4, 1e-8};
-    static bloomline_filter *made[6 * 4 * 2];
+    static bloomline_filter *made[6 * 4 * 2 + 12];
     const size_t i = choice % (sizeof made / sizeof made[0]);
-    const bloomline_options options = {sizeof options, .kind = (bloomline_kind)(i % 6),
-                                       .seed = i / 3 * 0x123456789ABCDEF};
-    const uint64_t capacity = i < 24 ? 100 : i < 36 ? 130000 : 3000;
+    const bloomline_options options = {
+        sizeof options, .kind = i < 48 ? (bloomline_kind)(i % 6) : BLOOMLINE_REGISTER,
+        .seed = i / 3 * 0x123456789ABCDEF};
+    const uint64_t capacity = i < 24 ? 100 : i < 36 ? 130000 : i < 59 ? 3000 : 600000;
     if (!made[i])
         REQUIRE(bloomline_create(made + i, capacity, rates[i / 6 % 4], &options) == BLOOMLINE_OK);
     return made[i];
@@ -80,8 +81,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         size_t stored;
         const bloomline_keys some = bloomline_keys_slice(input.view, 0, offered);
         const bool testing = data[5] % 2;
-        testing ? bloomline_test_and_add_batch(filter, some, bitmap, &stored)
-                : bloomline_add_batch(filter, some, &stored);
+        const bloomline_status status =
+            testing ? bloomline_test_and_add_batch(filter, some, bitmap, &stored)
+                    : bloomline_add_batch(filter, some, &stored);
+        REQUIRE((status == BLOOMLINE_OK) == (added == offered));
         REQUIRE(stored == added && digest(filter) == expected);
         for (size_t i = 0; testing && i < added; i++)
             REQUIRE((bitmap[i / 64] >> i % 64 & 1) == seen[i]);

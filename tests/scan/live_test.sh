@@ -214,6 +214,7 @@ test_threads_that_start_under_traffic_see_no_packet_twice() {
 }
 
 test_a_signal_ends_threads_whose_output_is_blocked() {
+    ! grep -q __tsan_init "$BLOOMLINE" || skip "it hangs under ThreadSanitizer, which holds signals back"
     compile 127.0.0.66
     mkfifo lines
     exec 3<>lines
