@@ -53,11 +53,13 @@ class Blocklists(Case):
         ads.write_text("||a.example^\n||b.example^\n@@||x.b.example^\n")
         malware.write_bytes(gzip.compress(b"name,ip\na.example,192.0.2.1\nx.b.example,\n"))
         options = dict(columns=["name", "ip"], subdomains=True)
-        listed = Blocklist.compile(paths, **options)
+        with self.assertWarnsRegex(bloomline.ListWarning, "ads: no header names the column"):
+            listed = Blocklist.compile(paths, **options)
+            shared = Blocklist.compile(paths, share_exceptions=True, **options)
         self.assertEqual(listed.sources("www.a.example"), [str(ads), str(malware)])
         self.assertEqual(listed.sources("x.b.example"), [str(malware)])
         self.assertEqual(listed.sources("192.0.2.1"), [str(malware)])
         self.assertEqual(listed.sources("c.example"), [])
-        self.assertNotIn("x.b.example", Blocklist.compile(paths, share_exceptions=True, **options))
+        self.assertNotIn("x.b.example", shared)
         with self.assertRaisesRegex(bloomline.ArgumentError, "both the columns"):
             Blocklist.compile(malware, column=["name", "ip"])
