@@ -333,7 +333,7 @@ typedef struct bloomline_blocklist_build_options {
     { sizeof(bloomline_blocklist_build_options), 0.0, 0 }
 
 /* Compiles what was added so far. The builder can go on. The same lists, names and options always
- * give the same bytes. */
+ * give the same bytes, but for STIX indicators that have expired when they are read. */
 BLOOMLINE_API bloomline_status
 bloomline_blocklist_build(bloomline_blocklist **out, bloomline_blocklist_builder *builder,
                           const bloomline_blocklist_build_options *options);

@@ -60,7 +60,7 @@ TEST(rows_without_a_header_that_pass_for_urls_get_a_warning) {
 }
 
 TEST(a_whole_row_that_starts_like_a_comment_is_read_with_a_warning) {
-    const char *text = "n,url\n#1,a.example\n# so far, so.good\n2,b.example\n";
+    const char *text = "n,url\n#1,a.example\n# so far, so good\n2,b.example\n";
     CHECK_EQUAL(entry_count(compile_column("url", text)), 2);
     CHECK_TEXT(notices, "warning 2: rows that start with # and no space are read as rows\n");
 }
@@ -80,6 +80,15 @@ TEST(rows_without_an_entry_are_skipped_with_their_line_and_a_wide_one_is_an_erro
     CHECK_STATUS(try_list(repeat(text, "x,http://a.example/x,y\n", 1, ""), 0, "url"),
                  BLOOMLINE_ERROR_INPUT);
     CHECK_NOTICE("error 6: more fields");
+}
+
+TEST(a_row_that_starts_like_a_comment_is_not_left_out_in_silence) {
+    const bloomline_blocklist *list =
+        compile_column("host", "note,host\nx,a.example\n! urgent,b.example\n");
+    CHECK_EQUAL(entry_count(list), 1);
+    CHECK_NOTICE("are read as comments");
+    compile_column("host", "note,host\nx,a.example\n# the end, at last\n");
+    CHECK(!strstr(notices, "comments"));
 }
 
 TEST(an_open_quote_never_swallows_rows_unnoticed) {

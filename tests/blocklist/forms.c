@@ -480,7 +480,7 @@ TEST(rule_sets_of_proxies) {
          "IP-CIDR6,2001:db8::/32,REJECT,no-resolve\n"
          "host-suffix, c.example, reject\n"
          "DOMAIN-KEYWORD,ads\n"
-         "DOMAIN,d.example,Proxy\n",
+         "DOMAIN,d.example,Streaming\n",
          2, "a.example x.b.example 192.0.2.9 2001:db8::1 x.c.example",
          "x.a.example ok.b.example d.example"},
         {NULL,
@@ -505,6 +505,181 @@ TEST(rule_sets_of_proxies) {
          "include:other\n",
          2, "a.example x.a.example b.example x.c.example x.d.example x.e.example x.f.example",
          "x.b.example"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(a_proxys_first_rule_wins_and_only_its_rules_are_read) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "DOMAIN-SUFFIX,a.example,REJECT\n"
+         "DOMAIN,x.a.example,DIRECT\n"
+         "DOMAIN-SUFFIX,b.example,DIRECT\n"
+         "DOMAIN-SUFFIX,x.b.example,REJECT\n"
+         "DOMAIN-SUFFIX,ok.c.example,Proxy\n"
+         "DOMAIN-SUFFIX,c.example,REJECT\n"
+         "DOMAIN,d.example,REJECT\n"
+         "DOMAIN,d.example,DIRECT\n"
+         "DOMAIN-REGEX,^.+\\.e\\.example$,REJECT\n"
+         "DOMAIN,x.e.example,DIRECT\n"
+         "DOMAIN,x.f.example,REJECT\n"
+         "DOMAIN-SUFFIX,f.example,DIRECT\n",
+         0, "x.a.example c.example d.example x.e.example x.f.example",
+         "x.b.example y.x.b.example ok.c.example e.example y.x.f.example"},
+        {NULL,
+         "// Advertising\n"
+         "USER-AGENT,App*\n"
+         "DOMAIN, \"a.example\", REJECT\n",
+         1, "a.example", ""},
+        {NULL,
+         "rules:\n"
+         "  - DOMAIN,a.example,REJECT\n"
+         "nameserver:\n"
+         "  - 192.0.2.53\n",
+         2, "a.example", "192.0.2.53"},
+        {NULL,
+         "domain:a.example:@ads\n"
+         "full:b.example:@ads,@cn\n"
+         "full:c.example#why\n"
+         "d.example &other\n",
+         0, "x.a.example b.example c.example x.d.example", "x.b.example"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+    CHECK_OK(try_list("payload: []\n", BLOOMLINE_LIST_MAY_BE_EMPTY, NULL));
+    CHECK_OK(try_list("USER-AGENT,App*\nDOMAIN,a.example\n", 0, NULL));
+    CHECK(!strstr(notices, "CSV"));
+}
+
+TEST(what_a_program_lets_through_is_not_blocked) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "local-data: \"x.a.example A 0.0.0.0\"\n"
+         "local-zone: \"a.example\" always_transparent\n"
+         "local-data: \"a.example A 0.0.0.0\"\n"
+         "local-zone: \"b.a.example\" transparent\n"
+         "local-data: \"x.b.a.example A 0.0.0.0\"\n"
+         "local-zone: \"c.a.example\" always_null\n"
+         "local-data: \"d.example A 0.0.0.0\"\n",
+         0, "x.b.a.example x.c.a.example d.example", "a.example x.a.example b.a.example"},
+        {NULL,
+         "define friends = { 192.0.2.1 }\n"
+         "define foes = { 192.0.2.0/24 }\n"
+         "add rule inet f in ip saddr $friends return\n",
+         0, "192.0.2.2", "192.0.2.1"},
+        {NULL,
+         "{\"rules\": [\n"
+         "{\"action\": \"allow\", \"priority\": \"high\", \"remote-domains\": \"a.example\",\n"
+         " \"remote-addresses\": \"192.0.2.0/24, 198.51.100.1\"},\n"
+         "{\"action\": \"deny\", \"priority\": \"high\", \"remote-domains\": \"b.example\",\n"
+         " \"remote-addresses\": \"198.51.100.0/24\"},\n"
+         "{\"action\": \"deny\", \"remote-hosts\": \"x.a.example\", \"remote-addresses\": "
+         "\"192.0.2.1\"},\n"
+         "{\"action\": \"allow\", \"remote-hosts\": \"x.b.example\", \"remote-addresses\": "
+         "\"198.51.100.2\"}]}\n",
+         0, "x.b.example 198.51.100.2", "x.a.example 192.0.2.1 198.51.100.1"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(regular_expressions_take_options_and_other_spellings) {
+    static const struct feed feeds[] = {
+        {NULL,
+         "@@||a.example^\n"
+         "/^(.+\\.)?x\\.a\\.example$/$important\n"
+         "@@/^ok\\.x\\.a\\.example$/$important\n"
+         "/(^|\\.)b\\.example$/\n"
+         "/(^|\\.)b\\.example$/$badfilter\n"
+         "/^c\\.example$/$dnstype=AAAA\n"
+         "^(.*\\.|)d\\.example$\n"
+         "(^|.+\\.)e\\.example$\n"
+         "^(.*)\\.f\\.example$\n"
+         "^(|[^.]+\\.)g\\.example$\n"
+         "(.*\\.|)h\\.example$\n",
+         3, "y.x.a.example d.example x.d.example e.example x.e.example x.f.example",
+         "ok.x.a.example b.example c.example f.example g.example h.example"},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+#define INDICATOR(pattern, more) "{\"type\": \"indicator\", \"pattern\": \"" pattern "\"" more "}\n"
+
+TEST(stix_patterns_are_read_by_their_structure_and_their_time) {
+    static const struct feed feeds[] = {
+        {NULL, INDICATOR("[domain-name:value='a.example']OR[domain-name:value='b.example']", ""), 0,
+         "a.example b.example", ""},
+        {NULL,
+         INDICATOR("[url:value = 'http://a.example/x' AND url:x_misp_host = 'a.example']", ""), 0,
+         "a.example/x", "a.example"},
+        {NULL,
+         INDICATOR(
+             "[network-traffic:dst_ref.value = '192.0.2.1' AND network-traffic:dst_port = 1] OR "
+             "[network-traffic:dst_ref.value = '192.0.2.2' AND network-traffic:protocols[0] = "
+             "'tcp']",
+             ""),
+         0, "192.0.2.1 192.0.2.2", ""},
+        {NULL,
+         INDICATOR("[domain-name:value = 'a.example'] OR ([domain-name:value = 'b.example']AND"
+                   "[file:name = 'x' OR domain-name:value = 'c.example'])",
+                   ""),
+         1, "a.example", "b.example c.example"},
+        {NULL,
+         "{\"type\": \"bundle\", \"objects\": [" INDICATOR("[ipv4-addr:value = '192.0.2.1']", ", "
+                                                                                              "\"va"
+                                                                                              "lid_"
+                                                                                              "unti"
+                                                                                              "l\":"
+                                                                                              " \"2"
+                                                                                              "020-"
+                                                                                              "01-"
+                                                                                              "01T0"
+                                                                                              "0:"
+                                                                                              "00:"
+                                                                                              "00Z"
+                                                                                              "\"") "," INDICATOR(
+             "[ipv4-addr:value = '192.0.2.2']",
+             ", \"valid_until\": \"9999-01-01T00:00:00.5Z\"") "," INDICATOR("[ipv4-addr:value = "
+                                                                            "'192.0.2.3'] REPEATS "
+                                                                            "9 TIMES",
+                                                                            "") "," INDICATOR("[fil"
+                                                                                              "e:"
+                                                                                              "size"
+                                                                                              " = "
+                                                                                              "1] "
+                                                                                              "FOLL"
+                                                                                              "OWED"
+                                                                                              "BY "
+                                                                                              "[fil"
+                                                                                              "e:"
+                                                                                              "size"
+                                                                                              " = "
+                                                                                              "2] "
+                                                                                              "OR "
+                                                                                              "[ipv"
+                                                                                              "4-"
+                                                                                              "addr"
+                                                                                              ":val"
+                                                                                              "ue "
+                                                                                              "= "
+                                                                                              "'192"
+                                                                                              ".0."
+                                                                                              "2.4'"
+                                                                                              "]",
+                                                                                              "") "]}\n",
+         3, "192.0.2.2", "192.0.2.1 192.0.2.3 192.0.2.4"},
+        {"value",
+         "{\"type\": \"bundle\", \"objects\": [{\"type\": \"ipv4-addr\", \"value\": "
+         "\"192.0.2.1\"}]}\n",
+         0, "192.0.2.1", ""},
+    };
+    check_feeds(feeds, COUNT_OF(feeds));
+}
+
+TEST(a_warning_list_of_substrings_or_of_no_type_gives_its_names) {
+    static const struct feed feeds[] = {
+        {NULL, "{\"type\": \"substring\", \"list\": [\"a.example\", \"word\"]}\n", 1,
+         "a.example x.a.example", "word"},
+        {NULL, "{\"matching_attributes\": [\"domain\"], \"list\": [\"a.example\"]}\n", 0,
+         "a.example", "x.a.example"},
     };
     check_feeds(feeds, COUNT_OF(feeds));
 }

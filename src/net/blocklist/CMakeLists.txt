@@ -2,7 +2,7 @@ target_sources(bloomline_net_objects PRIVATE
     address.c blocked_ranges.c canonical.c canonical_host.c canonical_international.c canonical_path.c describe.c
     matches.c open.c ranges.c review.c sort.c table.c
     read/adblock.c read/addresses.c read/columns.c read/defanged.c read/entries.c read/json.c
-    read/compiled_list.c read/layout.c
+    read/compiled_list.c read/hidden.c read/layout.c
     read/list.c read/names.c read/notices.c read/patterns.c read/precedence.c
     read/sets.c
     read/documents/misp.c read/documents/rules.c read/documents/stix.c

@@ -24,3 +24,15 @@ void blm_sort_by_top_half(uint64_t *records, uint64_t *sorted, size_t count) {
         for (size_t i = 0; i < count; i++) to[next[digit][digit_of(from[i], digit)]++] = from[i];
     }
 }
+
+size_t blm_find_top_half(const uint64_t *sorted, size_t count, uint32_t top) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (sorted[middle] >> 32 < top)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

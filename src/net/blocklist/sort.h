@@ -8,4 +8,7 @@
  * never two with equal tops. */
 void blm_sort_by_top_half(uint64_t *records, uint64_t *sorted, size_t count);
 
+/* In records so sorted, the index of the first whose top half is not below `top`. */
+size_t blm_find_top_half(const uint64_t *sorted, size_t count, uint32_t top);
+
 #endif

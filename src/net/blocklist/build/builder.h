@@ -47,7 +47,10 @@ enum {
     BLM_RULE_ALL = 4,
     BLM_RULE_ADBLOCK = 8,
     BLM_RULE_CANCELS = 16, /* $badfilter: no entry, but the end of the rule that it repeats */
-    BLM_RULE_YIELDS = 32   /* an exception that a narrower name of its list beats */
+    BLM_RULE_YIELDS = 32,  /* an exception that a narrower name of its list beats */
+    /* These two only tell read/hidden.c what to drop. */
+    BLM_RULE_ORDERED = 64,
+    BLM_RULE_IGNORES_DATA = 128
 };
 
 BLM_INLINE uint32_t blm_ipv4_payload(uint16_t origin, uint8_t rule) {

@@ -85,9 +85,11 @@ static void drop_cancelled(struct blm_records *table) {
             size_t next = at;
             for (; next < end && list_of(table, next) == list_of(table, at); next++)
                 cancelled |= cancelled_by(blm_key_of(table, records[next]));
-            for (; at < next; at++)
-                if (!(cancelled >> blm_key_of(table, records[at]).rule & 1))
+            for (; at < next; at++) {
+                const unsigned rule = blm_key_of(table, records[at]).rule;
+                if (!(rule & BLM_RULE_ADBLOCK && cancelled >> rule & 1))
                     records[kept++] = records[at];
+            }
         }
     }
     table->count = kept;
@@ -95,17 +97,10 @@ static void drop_cancelled(struct blm_records *table) {
 
 /* Whether the sorted records have one with this tag and, but for IPv4, this key. */
 static bool holds(const struct blm_records *table, uint32_t tag, struct blm_text key) {
-    size_t low = 0;
-    for (size_t high = table->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (table->records[middle] >> 32 < tag)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < table->count && table->records[low] >> 32 == tag; low++)
+    for (size_t i = blm_find_top_half(table->records, table->count, tag);
+         i < table->count && table->records[i] >> 32 == tag; i++)
         if (table->kind == BLM_IPV4_TABLE ||
-            compare_texts(text_of(table, table->records[low]), key) == 0)
+            compare_texts(text_of(table, table->records[i]), key) == 0)
             return true;
     return false;
 }

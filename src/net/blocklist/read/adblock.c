@@ -72,6 +72,8 @@ static blm_objection take_named_pattern(struct blm_reading *reading, struct blm_
 }
 
 static blm_objection take_pattern(struct blm_reading *reading, struct blm_text pattern) {
+    if (blm_first_of(pattern) == '/' && blm_take_suffix(&pattern, "$/"))
+        return blm_take_regex(reading, (struct blm_text){pattern.at + 1, pattern.size});
     const struct blm_text whole = pattern;
     const enum anchor anchor = take_anchor(&pattern);
     const size_t start = whole.size - pattern.size;
@@ -112,7 +114,8 @@ bool blm_take_adblock_rule(struct blm_reading *reading, struct blm_text text,
     reading->is_adblock |= blm_is_one_of(text.at[0], "|@");
     reading->sense.allows = blm_take_prefix(&text, "@@");
     uint8_t rule = BLM_RULE_ADBLOCK | (reading->sense.allows ? BLM_RULE_EXCEPTION : 0);
-    const size_t dollar = blm_find_last(text, '$');
+    const bool is_bare_regex = blm_first_of(text) == '/' && blm_last_of(text) == '/';
+    const size_t dollar = is_bare_regex ? text.size : blm_find_last(text, '$');
     reading->means_to_block |=
         !reading->sense.allows && !blm_mentions(blm_from(text, dollar), "badfilter");
     if (dollar < text.size && !parse_options(blm_from(text, dollar + 1), &rule)) {

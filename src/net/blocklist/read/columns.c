@@ -54,6 +54,15 @@ static bool is_remark(const struct blm_table *table, struct blm_text line) {
                               (line.size == 1 || blm_is_one_of(line.at[1], " #")));
 }
 
+/* Whether a comment could be a row whose first field only starts like one. */
+static bool is_whole_row(const struct blm_columns *columns, struct blm_text line, const char *end,
+                         char *room) {
+    struct blm_row row;
+    return line.size && blm_read_row(&row, &columns->table, line, end, &room) == BLM_ROW_DATA &&
+           row.field_count > 1 && row.field_count == columns->table.width &&
+           blm_has_any(row.values[0], ".:");
+}
+
 void blm_columns_read(const struct blm_columns *columns, struct blm_reading *reading,
                       struct blm_text text) {
     const char *end = text.at + text.size;
@@ -61,8 +70,12 @@ void blm_columns_read(const struct blm_columns *columns, struct blm_reading *rea
     while (text.size && reading->status == BLOOMLINE_OK) {
         const struct blm_text line = blm_take_line(&text);
         reading->line++;
-        if (is_remark(&columns->table, line)) continue;
         struct blm_row row;
+        if (is_remark(&columns->table, line)) {
+            if (is_whole_row(columns, line, text.at, start))
+                blm_warn(reading, BLM_WARN_ROW_AS_COMMENT, line);
+            continue;
+        }
         const enum blm_row_kind kind =
             blm_read_row(&row, &columns->table, line, end, &(char *){start});
         if (kind == BLM_ROW_FAULTY)

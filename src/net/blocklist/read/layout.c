@@ -184,7 +184,9 @@ static void read_by_layout(struct input *input) {
     reading->has_text = blm_trim(blm_from(text, blm_boms_at(text))).size > 0;
     const size_t start = (size_t)(first.at - text.at);
     const bool is_json = blm_json_starts(blm_from(text, start));
-    const bool has_more = blm_trim(rest).size || !input->lines.ended;
+    const struct blm_text next = blm_trim(rest);
+    /* A line that goes on with a comma or closes a bracket is part of a document. */
+    const bool has_more = next.size ? !blm_is_one_of(next.at[0], ",]}") : !input->lines.ended;
     if (blm_starts_with(first, "<!doctype html") || blm_starts_with(first, "<html")) {
         blm_refuse(reading, BLOOMLINE_ERROR_INPUT, "this is a web page, not a list");
     } else if (is_json && first.at[0] == '{' && blm_last_of(first) == '}' && has_more) {

@@ -85,6 +85,7 @@ bloomline_status blm_add_list(bloomline_blocklist_builder *builder, const char *
     else
         read(&reading, source);
     blm_settle_ranked(&reading);
+    blm_drop_hidden_names(&reading);
     judge(&reading);
     if (reading.status == BLOOMLINE_OK) record_list(&reading);
     free(reading.refanged.data);

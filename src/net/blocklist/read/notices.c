@@ -5,7 +5,7 @@ const char *const blm_passed_over[] = {
     [BLM_OTHER_INDICATOR] = "an indicator that is no address, name or URL",
     [BLM_FILE_HASH] = "a file's hash",
     [BLM_EXPIRES] = "a member with a timeout, which a blocklist would keep for ever",
-    [BLM_NOT_TO_BLOCK] = "an indicator that is withdrawn, or not meant for blocking"};
+    [BLM_NOT_TO_BLOCK] = "an indicator that is withdrawn, expired or not meant for blocking"};
 
 static void notify(const struct blm_reading *reading, bloomline_notice_kind kind,
                    const char *reason, struct blm_text text, const char *advice) {

@@ -7,15 +7,20 @@ static enum blm_reach take_start(struct blm_text *pattern) {
                                          "\\w+", "[\\w-]+", "[a-z0-9-]+", "[a-z0-9_-]+"};
     const bool is_anchored = blm_take_prefix(pattern, "^");
     const bool is_group = blm_take_prefix(pattern, "(?:") || blm_take_prefix(pattern, "(");
-    if (is_group && (blm_take_prefix(pattern, "^|\\.)") || blm_take_prefix(pattern, "\\.|^)")))
-        return is_anchored ? 0 : BLM_WITH_SUBDOMAINS;
+    bool is_optional = is_group && (blm_take_prefix(pattern, "^|") ||
+                                    (is_anchored && blm_take_prefix(pattern, "|")));
     size_t i = 0;
     while (i < sizeof labels / sizeof *labels && !blm_take_prefix(pattern, labels[i])) i++;
     const bool has_label = i < sizeof labels / sizeof *labels;
-    const bool spans_labels = has_label && (labels[i][0] == '.' || labels[i][1] == 'S');
+    /* Whether it gets from the start of a name to any of its dots. */
+    const bool spans_labels = has_label ? labels[i][0] == '.' || labels[i][1] == 'S' : !is_anchored;
+    if (is_group && !is_optional && spans_labels && blm_take_prefix(pattern, ")\\."))
+        return BLM_SUBDOMAINS_ALONE;
     if (!blm_take_prefix(pattern, "\\."))
         return is_anchored && !is_group && !has_label ? BLM_NAME_ALONE : 0;
-    if (!is_group) return spans_labels || (!is_anchored && !has_label) ? BLM_SUBDOMAINS_ALONE : 0;
+    if (!is_group) return spans_labels ? BLM_SUBDOMAINS_ALONE : 0;
+    is_optional |= blm_take_prefix(pattern, "|^") || (is_anchored && blm_take_prefix(pattern, "|"));
+    if (is_optional) return spans_labels && blm_take_prefix(pattern, ")") ? BLM_WITH_SUBDOMAINS : 0;
     if (!has_label || !is_anchored) return 0;
     if (blm_take_prefix(pattern, ")*") || (spans_labels && blm_take_prefix(pattern, ")?")))
         return BLM_WITH_SUBDOMAINS;
@@ -41,12 +46,9 @@ blm_objection blm_take_regex(struct blm_reading *reading, struct blm_text patter
 
 bool blm_take_regex_entry(struct blm_reading *reading, struct blm_text text,
                           blm_objection *objection) {
-    if (blm_last_of(text) != '$' && blm_last_of(text) != '/') return false;
+    if (blm_last_of(text) != '$') return false;
     const bool allows = blm_take_prefix(&text, "@@");
-    if (blm_first_of(text) == '/' && blm_take_suffix(&text, "$/"))
-        text = (struct blm_text){text.at + 1, text.size};
-    else if (blm_last_of(text) != '$' || !blm_is_one_of(text.at[0], "^(.\\"))
-        return false;
+    if (!blm_is_one_of(text.at[0], "^(.\\")) return false;
     reading->sense.allows |= allows;
     reading->means_to_block |= !reading->sense.allows;
     *objection = blm_take_regex(reading, text);

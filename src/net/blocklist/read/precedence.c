@@ -11,12 +11,15 @@ struct rule {
     enum blm_family family;
     uint16_t set;
     bool allows;
+    uint8_t important; /* BLM_RULE_IMPORTANT or 0 */
 };
 
 static void hold(struct blm_reading *reading, enum blm_family family, blm_u128 first,
                  blm_u128 last) {
     const struct blm_sense *sense = &reading->sense;
-    struct rule rule = {first, last, 0, reading->ranked.size, family, sense->set, sense->allows};
+    const uint8_t important = sense->rule & BLM_RULE_IMPORTANT;
+    struct rule rule = {first,  last,       !important,    reading->ranked.size,
+                        family, sense->set, sense->allows, important};
     if (sense->precedence == BLM_FIRST_WINS) rule.rank = rule.order;
     blm_allocated(reading, blm_vector_append(&reading->ranked, &rule, sizeof rule));
 }
@@ -44,6 +47,7 @@ static int compare_rules(const void *left, const void *right) {
     if (a->family != b->family) return a->family < b->family ? -1 : 1;
     if (a->first != b->first) return a->first < b->first ? -1 : 1;
     if (a->last != b->last) return a->last > b->last ? -1 : 1;
+    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -58,7 +62,7 @@ static bool set_allows(const struct blm_reading *reading, const struct blm_set *
 static void take(struct blm_reading *reading, const struct rule *rule, blm_u128 first,
                  blm_u128 last) {
     if (rule->allows == (rule->set != 0) || reading->status != BLOOMLINE_OK) return;
-    struct blm_range range = {first, last, reading->list_origin, 0};
+    struct blm_range range = {first, last, reading->list_origin, rule->important};
     if (!rule->set || set_allows(reading, blm_set_numbered(reading, rule->set)))
         range.origin |= BLM_ORIGIN_ALLOWS;
     reading->means_to_block |= rule->set != 0;

@@ -191,6 +191,10 @@ bool blm_rank_range(struct blm_reading *reading, enum blm_family family, struct 
 /* Takes the parts of the held ranges where they win. */
 void blm_settle_ranked(struct blm_reading *reading);
 
+/* ---- hidden.c ---- */
+
+void blm_drop_hidden_names(struct blm_reading *reading);
+
 /* ---- sets.c ---- */
 
 /* Finds or starts a set. It lasts until the next call, and is NULL after a failure. */
@@ -262,7 +266,7 @@ bool blm_take_adblock_rule(struct blm_reading *reading, struct blm_text text,
 
 blm_objection blm_take_regex(struct blm_reading *reading, struct blm_text pattern);
 
-/* One that stands alone, as in Pi-hole, or between slashes, as in AdGuard. */
+/* One that stands alone, as in Pi-hole. */
 bool blm_take_regex_entry(struct blm_reading *reading, struct blm_text text,
                           blm_objection *objection);
 

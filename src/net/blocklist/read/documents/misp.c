@@ -44,15 +44,12 @@ bool blm_read_misp_event(struct blm_reading *reading, struct blm_text object) {
 bool blm_read_warning_list(struct blm_reading *reading, struct blm_text object) {
     const struct blm_text list = blm_json_member(object, "list");
     const struct blm_text type = blm_unwrap(blm_json_member(object, "type"));
-    if (!blm_json_is(list, '[') || !blm_is_word_in(type, "hostname cidr string substring regex"))
+    if (!blm_json_is(list, '[') || !(blm_is_word_in(type, "hostname cidr string substring regex") ||
+                                     blm_json_member(object, "matching_attributes").size))
         return false;
-    if (blm_equals(type, "hostname")) blm_widen_bare_names(reading);
-    for (struct blm_json_item item = {0}; blm_json_next(list, &item);) {
-        const struct blm_text value = blm_json_string(reading, item.value);
-        if (blm_equals(type, "substring"))
-            blm_skip(reading, BLM_ANY_NAME_WITH, value);
-        else
-            blm_read_value(reading, reading->sense.form, value);
-    }
+    /* A substring is found in other names too, but lists of that type mean these. */
+    if (blm_is_word_in(type, "hostname substring")) blm_widen_bare_names(reading);
+    for (struct blm_json_item item = {0}; blm_json_next(list, &item);)
+        blm_read_value(reading, reading->sense.form, blm_json_string(reading, item.value));
     return true;
 }

@@ -43,6 +43,8 @@ static blm_objection take_snitch_rule(struct blm_reading *reading, struct blm_te
     const struct blm_text action = blm_unwrap(blm_json_member(rule, "action"));
     reading->sense.allows = blm_equals(action, "allow");
     reading->sense.rule = reading->sense.allows ? BLM_RULE_YIELDS : 0;
+    if (blm_json_equals(blm_json_member(rule, "priority"), "high"))
+        reading->sense.rule |= BLM_RULE_IMPORTANT;
     reading->means_to_block |= blm_equals(action, "deny");
     if (!blm_is_word_in(action, "deny allow") ||
         blm_json_is_true(blm_json_member(rule, "disabled")))

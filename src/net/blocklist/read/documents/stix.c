@@ -1,22 +1,34 @@
 /* The indicators of STIX 2, in a bundle, in a TAXII envelope or one by one. */
+#include <limits.h>
+#include <time.h>
+
 #include "net/blocklist/read/documents/documents.h"
 
-/* Takes the text up to the next operator off a pattern, and notes one that is not OR. */
-static struct blm_text next_comparison(struct blm_text *pattern, bool *has_and) {
-    const struct blm_text whole = *pattern;
-    for (bool is_quoted = false; pattern->size; *pattern = blm_from(*pattern, 1)) {
-        const struct blm_text before = blm_head(whole, whole.size - pattern->size);
-        const char c = pattern->at[0];
+static const char NEEDS_SEVERAL[] = "a STIX pattern that needs several things at once";
+
+/* Cuts a pattern at its operators. */
+struct cutter {
+    struct blm_text rest;
+    struct blm_text joint; /* the operator before the rest; empty at the end */
+    long depth;            /* of the brackets around it */
+};
+
+static struct blm_text next_comparison(struct cutter *cutter) {
+    const struct blm_text whole = cutter->rest;
+    bool is_quoted = false;
+    for (size_t i = 0; i < whole.size; i++) {
+        const char c = whole.at[i];
         is_quoted ^= c == '\'';
-        if (is_quoted && c == '\\') *pattern = blm_from(*pattern, 1);
-        if (is_quoted || !blm_is_space(c)) continue;
-        struct blm_text rest = blm_from(*pattern, 1);
-        const struct blm_text word = blm_next_part(&rest, " \t\r\n");
-        if (!blm_is_word_in(word, "OR AND FOLLOWEDBY")) continue;
-        *has_and |= !blm_equals(word, "OR");
-        *pattern = rest;
-        return before;
+        i += is_quoted && c == '\\';
+        if (is_quoted || !blm_is_one_of(c, " \t\r\n'[]()")) continue;
+        cutter->depth += blm_is_one_of(c, "[(") - blm_is_one_of(c, "])");
+        const struct blm_text next = blm_from(whole, i + 1);
+        cutter->joint = blm_head(next, blm_find_any(next, " \t\r\n'[]()"));
+        cutter->rest = blm_from(next, cutter->joint.size);
+        if (blm_is_word_in(cutter->joint, "OR AND FOLLOWEDBY REPEATS"))
+            return blm_head(whole, i + 1);
     }
+    cutter->joint = cutter->rest = blm_from(whole, whole.size);
     return whole;
 }
 
@@ -24,12 +36,15 @@ enum subject { INDICATOR, ITS_ADDRESS, ITS_DETAIL, SOMETHING_ELSE };
 
 /* Takes "[path =" off a comparison. */
 static enum subject take_subject(struct blm_text *comparison) {
-    while (blm_is_one_of(blm_first_of(*comparison), "[( ")) *comparison = blm_from(*comparison, 1);
+    while (blm_is_one_of(blm_first_of(*comparison), "[( \t\r\n"))
+        *comparison = blm_from(*comparison, 1);
     const struct blm_text path = blm_head(*comparison, blm_find_any(*comparison, " =!<>"));
     const struct blm_text rest = blm_from(*comparison, path.size);
     *comparison = blm_from(rest, blm_find(rest, '\''));
     if (blm_is_word_in(path, "network-traffic:dst_ref.type network-traffic:src_ref.type "
-                             "network-traffic:dst_port"))
+                             "network-traffic:dst_port network-traffic:src_port") ||
+        blm_starts_with(path, "network-traffic:protocols") ||
+        blm_starts_with(path, "domain-name:x_misp_") || blm_starts_with(path, "url:x_misp_"))
         return ITS_DETAIL;
     if (!blm_is_word_in(blm_trim(blm_head(rest, blm_find_any(rest, "'("))), "= IN ISSUBSET"))
         return SOMETHING_ELSE;
@@ -56,28 +71,58 @@ static void read_values(struct blm_reading *reading, struct blm_text text) {
     }
 }
 
-static blm_objection take_pattern(struct blm_reading *reading, struct blm_text pattern) {
+static blm_objection take_alternative(struct blm_reading *reading, struct blm_text pattern) {
     size_t counts[SOMETHING_ELSE + 1] = {0};
     bool has_and = false;
-    for (struct blm_text rest = pattern; rest.size;) {
-        struct blm_text comparison = next_comparison(&rest, &has_and);
+    for (struct cutter cutter = {.rest = pattern}; cutter.rest.size;) {
+        struct blm_text comparison = next_comparison(&cutter);
         counts[take_subject(&comparison)]++;
+        has_and |= cutter.joint.size && !blm_equals(cutter.joint, "OR");
     }
     if (!counts[INDICATOR]) return blm_passed_over[BLM_OTHER_INDICATOR];
-    if (has_and && (counts[INDICATOR] > 1 || counts[SOMETHING_ELSE]))
-        return "a STIX pattern that needs several things at once";
-    while (pattern.size) {
-        struct blm_text comparison = next_comparison(&pattern, &has_and);
+    if (has_and && (counts[INDICATOR] > 1 || counts[SOMETHING_ELSE])) return NEEDS_SEVERAL;
+    for (struct cutter cutter = {.rest = pattern}; cutter.rest.size;) {
+        struct blm_text comparison = next_comparison(&cutter);
         if (take_subject(&comparison) <= ITS_ADDRESS) read_values(reading, comparison);
     }
     return NULL;
 }
 
-static void read_object(struct blm_reading *reading, struct blm_text object) {
-    if (!blm_json_equals(blm_json_member(object, "type"), "indicator")) return;
+/* Each side of an outermost OR stands alone. Only AND binds closer than it does. */
+static blm_objection take_pattern(struct blm_reading *reading, struct blm_text pattern) {
+    long outermost = LONG_MAX;
+    for (struct cutter cutter = {.rest = pattern}; next_comparison(&cutter), cutter.joint.size;) {
+        if (!blm_is_word_in(cutter.joint, "OR AND")) return take_alternative(reading, pattern);
+        if (cutter.depth < outermost) outermost = cutter.depth;
+    }
+    blm_objection objection = blm_passed_over[BLM_OTHER_INDICATOR];
+    for (struct cutter cutter = {.rest = pattern}; cutter.rest.size;) {
+        const char *start = cutter.rest.at;
+        do next_comparison(&cutter);
+        while (cutter.joint.size && (cutter.depth > outermost || blm_equals(cutter.joint, "AND")));
+        const blm_objection its =
+            take_alternative(reading, (struct blm_text){start, (size_t)(cutter.joint.at - start)});
+        if (its == NEEDS_SEVERAL || (!its && objection != NEEDS_SEVERAL)) objection = its;
+    }
+    return objection;
+}
+
+/* STIX writes its times in UTC, in a form that sorts as text does. */
+static bool is_past(struct blm_text stamp) {
+    char now[sizeof "2000-01-01T00:00:00"];
+    struct tm parts;
+    return stamp.size >= sizeof now - 1 && gmtime_r(&(time_t){time(NULL)}, &parts) &&
+           strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%S", &parts) &&
+           memcmp(stamp.at, now, sizeof now - 1) < 0;
+}
+
+/* Returns whether it is an indicator. */
+static bool read_object(struct blm_reading *reading, struct blm_text object) {
+    if (!blm_json_equals(blm_json_member(object, "type"), "indicator")) return false;
     const struct blm_text language = blm_json_member(object, "pattern_type");
     const struct blm_text pattern = blm_json_string(reading, blm_json_member(object, "pattern"));
     if (blm_json_is_true(blm_json_member(object, "revoked")) ||
+        is_past(blm_unwrap(blm_json_member(object, "valid_until"))) ||
         blm_mentions(blm_json_member(object, "indicator_types"), "\"benign\"") ||
         blm_mentions(blm_json_member(object, "labels"), "\"benign\""))
         blm_skip(reading, blm_passed_over[BLM_NOT_TO_BLOCK], pattern);
@@ -85,6 +130,7 @@ static void read_object(struct blm_reading *reading, struct blm_text object) {
         blm_skip(reading, blm_passed_over[BLM_OTHER_INDICATOR], pattern);
     else
         blm_skip_if(reading, take_pattern(reading, pattern), pattern);
+    return true;
 }
 
 static bool is_stix_object(struct blm_text object) {
@@ -101,7 +147,13 @@ bool blm_read_stix(struct blm_reading *reading, struct blm_text object) {
         if (!is_stix_object(object)) return false;
         read_object(reading, object);
     }
-    for (item = (struct blm_json_item){0}; blm_json_next(objects, &item);)
-        read_object(reading, item.value);
+    /* What was merely observed may be a victim, so only the user can choose it, as a column. */
+    bool has_indicators = false, has_observables = false;
+    for (item = (struct blm_json_item){0}; blm_json_next(objects, &item);) {
+        has_indicators |= read_object(reading, item.value);
+        has_observables |= !has_indicators && blm_json_member(item.value, "value").size;
+    }
+    for (size_t i = 0; i < reading->choice.count && has_observables && !has_indicators; i++)
+        if (strcmp(reading->choice.names[i], "value") == 0) return false;
     return true;
 }

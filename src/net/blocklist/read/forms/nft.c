@@ -106,7 +106,7 @@ static bool read_rules(struct blm_forms *forms, struct blm_text text) {
         for (struct blm_text rest = rule; rest.size;) {
             const struct blm_text word = blm_next_unquoted(&rest, " \t,{}");
             struct blm_address address;
-            accepts |= blm_equals(word, "accept");
+            accepts |= blm_is_word_in(word, "accept return");
             drops |= blm_is_word_in(word, "drop reject");
             has_addresses |= blm_parse_address(blm_head(word, blm_find_any(word, "/-")), &address);
         }

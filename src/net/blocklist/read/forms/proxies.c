@@ -21,6 +21,8 @@ bool blm_is_proxy_rule(struct blm_text rule) {
     if (rule.size == 0 || type.size == 0) return false;
     if (blm_is_word_in(type, "DOMAIN HOST"))
         return type.at[1] == 'O' && blm_has(blm_next_part(&rule, ","), '.');
+    if (blm_is_word_in(type, "AND OR NOT USER-AGENT GEOIP GEOSITE DST-PORT RULE-SET DOMAIN-SET"))
+        return blm_has_any(blm_next_part(&rule, ","), "(*") || blm_starts_with(rule, "REJECT");
     return blm_is_word_in(type, "DOMAIN-SUFFIX DOMAIN-KEYWORD DOMAIN-REGEX DOMAIN-WILDCARD "
                                 "HOST-SUFFIX HOST-KEYWORD HOST-WILDCARD IP-CIDR IP-CIDR6 IP6-CIDR "
                                 "IP-ASN SRC-IP-CIDR PROCESS-NAME URL-REGEX");
@@ -34,15 +36,16 @@ static blm_objection take_proxy_rule(struct blm_reading *reading, struct blm_tex
     rule = blm_trim(rule);
     const struct blm_text policy = blm_next_part(&rule, ", \t");
     reading->means_to_block = true; /* DIRECT is a route, and no word on other lists */
-    if (blm_equals(policy, "DIRECT")) {
+    reading->sense.rule = BLM_RULE_ORDERED;
+    if (blm_is_word_in(policy, "DIRECT PROXY")) {
         reading->sense.allows = true;
-        reading->sense.rule = BLM_RULE_YIELDS;
+        reading->sense.rule |= BLM_RULE_YIELDS;
     } else if (policy.size && !blm_starts_with(policy, "REJECT") &&
                !blm_is_word_in(policy, "BLOCK no-resolve extended-matching pre-matching //")) {
         return "a rule whose policy is not REJECT";
     }
     reading->sense.precedence = BLM_FIRST_WINS;
-    return take_typed_value(reading, type, value);
+    return take_typed_value(reading, type, blm_unwrap(value));
 }
 
 static blm_objection take_payload_item(struct blm_reading *reading, struct blm_text item) {
@@ -55,8 +58,12 @@ static blm_objection take_payload_item(struct blm_reading *reading, struct blm_t
 /* Clash's YAML has a rule or a name in each item under "payload:". */
 bool blm_read_proxy_rule(struct blm_forms *forms, const struct blm_line *line) {
     struct blm_text rule = line->code;
-    if (blm_last_of(rule) == ':' && blm_is_word_in(rule, "payload: rules:"))
-        return forms->is_in_payload = true;
+    if (blm_last_of(line->first) == ':') { /* a key, whose items may be a resolver's addresses */
+        forms->is_in_payload =
+            blm_is_word_in(line->first, "payload: rules:") && blm_has_only(line->rest, "[ ]");
+        return forms->is_in_payload;
+    }
+    if (blm_equals(line->first, "//")) return true;
     if (!forms->is_in_payload && rule.at[0] != '+' && !blm_has(rule, ',')) return false;
     const bool is_item = forms->is_in_payload && blm_take_prefix(&rule, "- ");
     rule = blm_unwrap(rule);
@@ -70,14 +77,18 @@ bool blm_read_proxy_rule(struct blm_forms *forms, const struct blm_line *line) {
            blm_line_read(forms, line, take_payload_item(forms->reading, rule));
 }
 
-/* "type:value @attribute". In such a list a bare name stands for its subdomains too. */
+/* "type:value @attribute", or as lists are exported, "type:value:@attribute". In such a list a bare
+ * name stands for its subdomains too. */
 bool blm_read_v2ray_rule(struct blm_forms *forms, const struct blm_line *line) {
     struct blm_reading *reading = forms->reading;
-    if (line->rest.size ? line->rest.at[0] != '@' : !blm_has(line->first, ':')) return false;
-    struct blm_text value = line->first;
+    if (line->rest.size ? !blm_is_one_of(line->rest.at[0], "@&") : !blm_has(line->first, ':'))
+        return false;
+    struct blm_text value = blm_head(line->first, blm_find_any(line->first, "@#"));
+    blm_take_suffix(&value, ":");
     const struct blm_text type = blm_next_part(&value, ":");
     const bool has_type = value.size && blm_is_word_in(type, "domain full regexp keyword include");
-    if (!has_type && (value.size || line->rest.size == 0 || !blm_has(type, '.'))) return false;
+    if (!has_type && (type.size < line->first.size || line->rest.size == 0 || !blm_has(type, '.')))
+        return false;
     if (!blm_form_is_seen(forms)) blm_widen_bare_names(reading);
     if (!has_type || blm_equals(type, "domain"))
         return blm_line_read(forms, line,

@@ -16,9 +16,11 @@ static blm_objection take_local_zone(struct blm_forms *forms, struct blm_text re
     if (blm_is_own_name(name)) return NULL;
     /* A transparent zone answers with its data, and lets every other name resolve. */
     const bool has_data = blm_is_word_in(type, "transparent typetransparent");
+    const bool ignores_data = blm_equals(type, "always_transparent");
     forms->has_transparent_zone |= has_data;
-    reading->sense.allows = has_data || blm_equals(type, "always_transparent");
-    if (reading->sense.allows) reading->sense.rule = BLM_RULE_YIELDS;
+    reading->sense.allows = has_data || ignores_data;
+    if (reading->sense.allows)
+        reading->sense.rule = BLM_RULE_YIELDS | (ignores_data ? BLM_RULE_IGNORES_DATA : 0);
     if (!reading->sense.allows &&
         !blm_is_word_in(type, "always_null always_nxdomain always_nodata always_refuse always_deny "
                               "static refuse deny redirect inform_deny inform_redirect"))
