@@ -58,6 +58,11 @@ static inline struct blm_text export_parent(struct blm_text name) {
     return blm_from(name, blm_find(name, '.') + 1);
 }
 
+typedef void export_url_visitor(void *context, struct blm_text url);
+
+/* Shows the blocked URLs, without a scheme, at which some list's own exception meets a block. */
+void export_each_overlap(struct export_job *job, export_url_visitor *visit, void *context);
+
 void export_hold_line(struct export_job *job, const char *start, struct blm_text middle,
                       const char *end);
 

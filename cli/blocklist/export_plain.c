@@ -1,5 +1,6 @@
 /* Exporting as a plain list, which compiles to the same verdicts. An allow entry is cut out where
- * that can be done, and is otherwise written as an exception. */
+ * that can be done, and is otherwise written as an exception. Where one list cannot say what
+ * several did, it errs towards blocking. */
 #include "blocklist/export.h"
 #include "common/report.h"
 #include "net/blocklist/percent.h"
@@ -25,15 +26,15 @@ static bloomline_status print_range_line(void *context, const bloomline_address_
 }
 
 /* Escapes what a reader of lists could take for a delimiter, a pattern or a defanged dot. */
-static void hold_url(struct export_job *job, const char *start, const bloomline_entry *entry,
+static void hold_url(struct export_job *job, const char *start, struct blm_text url,
                      const char *end) {
     char text[3 * BLOOMLINE_ENTRY_TEXT_SIZE];
-    const size_t host_size = export_host(entry).size;
+    const size_t host_size = blm_find(url, '/');
     size_t size = 0;
-    for (size_t i = 0; i < entry->text_size; i++) {
-        const char c = entry->text[i];
-        const bool escapes =
-            blm_is_one_of(c, ",;|$^*\\[({") || (c == ':' && blm_is_digit(entry->text[i + 1]));
+    for (size_t i = 0; i < url.size; i++) {
+        const char c = url.at[i];
+        const bool escapes = blm_is_one_of(c, ",;|$^*\\[({") ||
+                             (c == ':' && i + 1 < url.size && blm_is_digit(url.at[i + 1]));
         size += blm_encode(text + size, (unsigned char)c, i >= host_size && escapes);
     }
     export_hold_line(job, start, (struct blm_text){text, size}, end);
@@ -51,14 +52,15 @@ static void hold_blocked_url(struct plain *plain, const bloomline_entry *entry) 
     struct export_job *job = plain->job;
     const struct blm_text url = {entry->text, entry->text_size}, host = export_host(entry);
     if (job->info.allow_entries && url_is_wholly_allowed(job, entry)) return;
-    /* Another list's exception for the host does not bind it. */
-    if (job->info.allow_entries && export_verdict(job, "", host) == ALLOWED &&
-        export_verdict(job, "http://", url) == BLOCKED) {
-        hold_url(job, "|http://", entry, plain->ending = "^$important");
-    } else {
-        hold_url(job, "http://", entry, "");
-    }
+    hold_url(job, "http://", url, "");
     export_note(job, bloomline_add(plain->url_hosts, host.at, host.size));
+}
+
+/* It must beat the exception that it meets, but not one for all lists. */
+static void hold_overlap(void *context, struct blm_text url) {
+    struct plain *plain = context;
+    hold_url(plain->job, "|http://", url, plain->ending = "^$important");
+    export_note(plain->job, bloomline_add(plain->url_hosts, url.at, blm_find(url, '/')));
 }
 
 /* Which of a name and its subdomains the entry stands for, and has this verdict. */
@@ -112,8 +114,9 @@ static bloomline_status hold_exception(void *context, const bloomline_entry *ent
     if (entry->kind <= BLOOMLINE_ENTRY_IPV6 || !(entry->allows || entry->is_own_exception))
         return BLOOMLINE_OK;
     if (entry->kind == BLOOMLINE_ENTRY_URL) {
-        if (export_verdict(job, "http://", blm_text_of(entry->text)) == ALLOWED)
-            hold_url(job, "@@|http://", entry, entry->is_own_exception ? "^" : plain->ending);
+        if (url_is_wholly_allowed(job, entry))
+            hold_url(job, "@@|http://", blm_text_of(entry->text),
+                     entry->is_own_exception ? "^" : plain->ending);
         return job->status;
     }
     const struct blm_text name = export_host(entry);
@@ -141,6 +144,7 @@ bloomline_status export_plain(struct export_job *job) {
         export_note(job, bloomline_create(&plain.url_hosts, job->info.urls, 1e-6, NULL)))
         return job->status;
     export_note(job, bloomline_create(&plain.parents, job->info.allow_entries, 1e-6, NULL));
+    export_each_overlap(job, hold_overlap, &plain);
     print_entries(&plain, hold_block);
     const size_t exceptions = print_entries(&plain, hold_exception);
     if (exceptions)

@@ -70,6 +70,33 @@ test_lists_with_their_own_exceptions_compile_to_the_same_verdicts() {
     done
 }
 
+test_one_lists_exception_never_frees_a_url_that_another_blocks() {
+    printf '%s\n' {,a.,b.,c.}{,a.,b.}{,a.,b.}{a,b}.example{,/,/x,/x/,/x/y,/x/z,/z} >urls
+    for round in 3 4 6 9 13 18; do
+        for list in 1 2 3 4; do
+            random_entries $((seed * 1000 + round * 10 + list)) $((2 + round)) | sed -E '
+                1s/.*/own.example/; s,^192.*,http://a.example/x/,; /^2001/d' |
+                sed -E "$((list == 4 ? 1 : 999)),\$b
+                1b; 2~3s,^http.*,@@|&^,; 2~4s,^\*\.([ab].*),@@||\1^,
+                3~4s,^\*\.([ab].*),server=/\1/#,; 4~4s,^[ab].*,@@|&^," >"list$list"
+        done
+        head -n $((round % 4)) list4 >allows
+        bloomline compile -q -o compiled --allow allows list[123]
+        bloomline export compiled 2>warnings | bloomline compile -q --strict -o again -
+        bloomline check compiled urls >blocked || true
+        expect_equal "$(bloomline check -v again blocked)" ""
+    done
+}
+
+test_an_exception_for_a_folder_holds_beside_another_lists_block_within_it() {
+    printf '%s\n' '||a.example^' '@@||a.example/ok/' >first
+    printf '%s\n' http://a.example/ok/bad x.a.example >second
+    bloomline compile -q -o compiled first second
+    bloomline export compiled 2>warnings | bloomline compile -q --strict -o again -
+    printf '%s\n' a.example/ok/{bad,good} {x,y}.a.example/ok/good >urls
+    expect_equal "$(bloomline check again urls | xargs)" "a.example/ok/bad x.a.example/ok/good"
+}
+
 test_odd_entries_come_back_as_they_were() {
     # shellcheck disable=SC2016
     printf '%s\n' '0.0.0.0 word -a.example' 'http://a.example/x%2Cmalware' 'http://192.0.2.1/24' \
