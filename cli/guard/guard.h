@@ -36,11 +36,12 @@ struct guard {
     struct state state;
 
     /* For what follows, and for what a path's threads share. Nobody waits while holding it. The
-     * main thread alone changes all but the overrides, and the control thread alone those. */
+     * main thread alone changes all but the rules, and the control thread alone those. */
     pthread_mutex_t lock;
     struct loaded_list list;
     bloomline_blocklist *overrides; /* the rules, compiled; NULL if there are none */
-    uint64_t generation;            /* rises when either changes */
+    bloomline_blocklist *new_ban;   /* alone, while the overrides are compiled with it; or NULL */
+    uint64_t generation;            /* rises when any of these changes */
     uint64_t reloads, failed_reloads;
     bool last_reload_failed;
 };

@@ -52,7 +52,7 @@ TEST(a_new_list_keeps_the_flows_that_it_would_block_too) {
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         block(&flows, up((uint16_t)i, 1, ACK, NOTHING), causes[i], &now);
     CHECK(is_blocked(&flows, 2, &now) && !is_blocked(&flows, 9, &now));
-    now = (struct moment){list, NULL, 2, 0};
+    now = (struct moment){list, NULL, NULL, 2, 0};
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         CHECK_EQUAL(is_blocked(&flows, (uint16_t)i, &now), i < 2);
     CHECK(!stops(&flows, up(0, 9, SYN, NOTHING), &now) && !is_blocked(&flows, 0, &now));
@@ -65,7 +65,7 @@ TEST(a_ban_stops_a_running_flow_and_a_closed_flow_makes_room_first) {
     struct flows flows;
     CHECK_OK(flows_init(&flows, 2));
     bloomline_blocklist *list = list_of("", "*.example\n"), *bans = list_of("site.example\n", "");
-    struct moment now = {list, NULL, 1, 0};
+    struct moment now = {list, NULL, NULL, 1, 0};
     const bloomline_field name = request("site.example", "");
     for (uint16_t port = 1; port < 10; port++) {
         const struct packet packet = packet_of(up(port, 1, ACK, NOTHING));
@@ -73,10 +73,15 @@ TEST(a_ban_stops_a_running_flow_and_a_closed_flow_makes_room_first) {
         CHECK(!stops(&flows, up(port, 1, port > 1 ? ACK | TCP_FLAG_FIN : ACK, NOTHING), &now));
         CHECK(!is_blocked(&flows, port, &now));
     }
-    now = (struct moment){list, bans, 2, 0};
+    now = (struct moment){list, bans, NULL, 2, 0};
     CHECK(is_blocked(&flows, 1, &now) && !is_blocked(&flows, 2, &now));
-    now = (struct moment){list, NULL, 3, 0};
+    now = (struct moment){list, NULL, NULL, 3, 0};
     CHECK(!is_blocked(&flows, 1, &now));
+    /* A ban that is not yet among the overrides yields to their allows, and to no others. */
+    now = (struct moment){list, list, bans, 4, 0};
+    CHECK(!is_blocked(&flows, 9, &now));
+    now = (struct moment){list, NULL, bans, 5, 0};
+    CHECK(is_blocked(&flows, 9, &now));
     bloomline_blocklist_free(list);
     bloomline_blocklist_free(bans);
     flows_destroy(&flows);

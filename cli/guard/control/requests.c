@@ -24,13 +24,24 @@ static bool set_in_paths(const struct guard *guard, const struct rule *rule, boo
     return done;
 }
 
-static void publish(struct guard *guard, bloomline_blocklist *overrides) {
+static void publish(struct guard *guard, bloomline_blocklist **place, bloomline_blocklist *fresh) {
     pthread_mutex_lock(&guard->lock);
-    bloomline_blocklist *old = guard->overrides;
-    guard->overrides = overrides;
+    bloomline_blocklist *old = *place;
+    *place = fresh;
     guard->generation++;
     pthread_mutex_unlock(&guard->lock);
     bloomline_blocklist_free(old);
+}
+
+/* A ban must not wait while all the rules are compiled, so it first holds by itself. */
+static bloomline_status hasten_ban(struct guard *guard, struct rule ban) {
+    bloomline_blocklist *alone;
+    const bloomline_status status =
+        rules_compile(&alone, &(struct rules){{.data = &ban, .size = sizeof ban}});
+    if (status) return status;
+    publish(guard, &guard->new_ban, alone);
+    guard_review_flows(guard);
+    return BLOOMLINE_OK;
 }
 
 /* Puts `fresh` in the place of `old`, which has been taken out. Either may have a NULL entry.
@@ -41,23 +52,26 @@ static const char *replace(struct guard *guard, struct rule old, struct rule fre
     if (is_renewal) return NULL;
     /* XDP comes first, since it need not wait for the compiling. */
     const bool is_set = added && set_in_paths(guard, &fresh, true);
+    bloomline_status status = is_set ? BLOOMLINE_OK : BLOOMLINE_ERROR_MEMORY;
+    if (!status && fresh.entry && !fresh.allows) status = hasten_ban(guard, fresh);
     bloomline_blocklist *overrides;
-    const bloomline_status status =
-        is_set ? rules_compile(&overrides, &guard->rules) : BLOOMLINE_ERROR_MEMORY;
+    if (!status) status = rules_compile(&overrides, &guard->rules);
+    if (!status) publish(guard, &guard->overrides, overrides);
+    if (guard->new_ban) publish(guard, &guard->new_ban, NULL);
     if (status) {
         if (is_set) set_in_paths(guard, &fresh, false);
         if (fresh.entry) rules_take(&guard->rules, fresh.entry);
         if (old.entry) rules_add(&guard->rules, old);
         return bloomline_status_text(status);
     }
-    publish(guard, overrides);
     set_in_paths(guard, &old, false);
-    if (old.allows || (fresh.entry && !fresh.allows)) guard_review_flows(guard);
+    if (old.allows) guard_review_flows(guard);
     return NULL;
 }
 
 bool restore_rules(struct guard *guard) {
     if (!state_open(&guard->state, &guard->rules)) return false;
+    guard->next_end = rules_expire(&guard->rules, 0, &(struct rules){0});
     const bloomline_status status = rules_compile(&guard->overrides, &guard->rules);
     return !status || !fail_status(guard->state.path, status);
 }
@@ -69,7 +83,7 @@ int end_old_rules(struct guard *guard) {
     guard->next_end = rules_expire(&guard->rules, now, &ended);
     bloomline_blocklist *overrides;
     if (rules_compile(&overrides, &guard->rules) == BLOOMLINE_OK)
-        publish(guard, overrides);
+        publish(guard, &guard->overrides, overrides);
     else
         guard->next_end = now + LONGEST_WAIT_MS;
     bool blocks_more = false;

@@ -5,7 +5,7 @@
 #include "bloomline/blocklist.h"
 #include "support/vector.h"
 
-/* Each change compiles them all, which at this many still takes only a few milliseconds. */
+/* Each change compiles them all, which at this many takes up to a few hundredths of a second. */
 enum { MOST_RULES = 1 << 16 };
 
 /* The list that hits name for a ban. */

@@ -35,10 +35,11 @@ bool cause_is_short(const bloomline_field *cause) {
 /* The hit gets the entry that decides, which may be one that allows. */
 static bool is_listed(const void *text, size_t size, const struct moment *now,
                       bloomline_packet_hit *hit) {
-    const bloomline_blocklist *const lists[] = {now->overrides, now->list};
+    const bloomline_blocklist *const lists[] = {now->overrides, now->new_ban, now->list};
     uint64_t listed = 0;
     hit->entry = BLOOMLINE_NO_ENTRY;
-    for (size_t i = !now->overrides; i < 2 && !listed && !hit->entry; i++) {
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0] && !listed && !hit->entry; i++) {
+        if (!lists[i]) continue;
         hit->blocklist = lists[i];
         bloomline_blocklist_check_texts(lists[i], &text, &size, 1, &listed, &hit->entry);
     }

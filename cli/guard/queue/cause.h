@@ -6,8 +6,8 @@
 
 /* The lists in force, and the time. */
 struct moment {
-    const bloomline_blocklist *list, *overrides; /* the second may be NULL */
-    uint64_t generation;                         /* of both */
+    const bloomline_blocklist *list, *overrides, *new_ban; /* all but the first may be NULL */
+    uint64_t generation;                                   /* of all */
     uint64_t milliseconds;
 };
 

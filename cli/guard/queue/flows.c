@@ -13,8 +13,9 @@ struct flow {
     union {
         struct {
             bloomline_entry_id entry;
+            const bloomline_blocklist *blocklist; /* it lasts as long as the generation */
             uint64_t seen;
-            bool is_banned, ends_when_idle;
+            bool ends_when_idle;
         } blocked;
         struct {
             struct clearing clearing;
@@ -107,7 +108,7 @@ void flows_block(struct flows *flows, const struct packet *packet, const bloomli
     set_cause(flow, cause_is_short(hit->field) ? cause_copy(hit->field) : NULL, now);
     flow->blocked.entry = hit->entry;
     flow->blocked.seen = now->milliseconds;
-    flow->blocked.is_banned = hit->blocklist != now->list;
+    flow->blocked.blocklist = hit->blocklist;
     flow->blocked.ends_when_idle = !is_tcp(packet) || in_tunnel(packet);
 }
 
@@ -119,7 +120,7 @@ static bool is_still_blocked(struct flow *flow, const struct moment *now) {
     bloomline_packet_hit hit = {.blocklist = now->list};
     if (flow->cause && !cause_is_listed(flow->cause, now, &hit)) return false;
     flow->blocked.entry = hit.entry;
-    flow->blocked.is_banned = hit.blocklist != now->list;
+    flow->blocked.blocklist = hit.blocklist;
     return true;
 }
 
@@ -143,7 +144,7 @@ bool flows_find_hit(struct flows *flows, const struct packet *packet, const stru
     struct flow *flow = find(flows->blocked, packet->flow);
     if (flow && is_still_blocked(flow, now)) {
         hit->entry = flow->blocked.entry;
-        hit->blocklist = flow->blocked.is_banned ? now->overrides : now->list;
+        hit->blocklist = flow->blocked.blocklist;
         return true;
     }
     drop(flows->blocked, flow);

@@ -39,8 +39,8 @@ void judge_destroy(struct judge *judge) {
 }
 
 struct moment moment_of(const struct guard *guard) {
-    return (struct moment){guard->list.blocklist, guard->overrides, guard->generation,
-                           milliseconds_on(CLOCK_MONOTONIC_COARSE)};
+    return (struct moment){guard->list.blocklist, guard->overrides, guard->new_ban,
+                           guard->generation, milliseconds_on(CLOCK_MONOTONIC_COARSE)};
 }
 
 static struct packet packet_at(const struct session *session, size_t index) {
@@ -64,8 +64,21 @@ static void take_name(void *context, size_t index, const bloomline_field *field)
 
 static void take_hit(void *context, const bloomline_packet_hit *hit) {
     struct session *session = context;
+    if (session->hits[hit->index].field) return;
     session->hits[hit->index] = *hit;
     session->hits[hit->index].field = cause_copy(hit->field);
+}
+
+/* A tracker must see each packet once, so a name in pieces is left to its flow's next packet. */
+static void match_new_ban(struct session *session, const bloomline_burst *burst) {
+    bloomline_match_options options = BLOOMLINE_MATCH_OPTIONS_INIT;
+    options.fields = session->settings->fields;
+    options.overrides = session->now.overrides;
+    options.on_hit = take_hit;
+    options.context = session;
+    uint64_t matched;
+    if (!bloomline_match_burst(session->now.new_ban, burst, &matched, &options))
+        session->matched |= matched;
 }
 
 static void match(struct session *session) {
@@ -94,7 +107,10 @@ static void match(struct session *session) {
     options.on_name = take_name;
     options.on_hit = take_hit;
     options.context = session;
-    if (!bloomline_match_burst(session->now.list, &burst, &session->matched, &options)) return;
+    if (!bloomline_match_burst(session->now.list, &burst, &session->matched, &options)) {
+        if (session->now.new_ban) match_new_ban(session, &burst);
+        return;
+    }
     session->matched = session->not_ip = 0;
     session->undecoded = UINT64_MAX;
     memset(session->tuple_offsets, 0, sizeof session->tuple_offsets);

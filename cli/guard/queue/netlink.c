@@ -164,7 +164,7 @@ static void put_ethernet_header(struct queue_burst *burst, char *bytes) {
 }
 
 /* Only the kernel, or a process with our privileges, can write to this socket. */
-static void read_message(struct queue_burst *burst, char *bytes, size_t size) {
+void queue_read_message(struct queue_burst *burst, char *bytes, size_t size) {
     const struct nlmsghdr *message = (const struct nlmsghdr *)bytes;
     if (message->nlmsg_type != (NFNL_SUBSYS_QUEUE << 8 | NFQNL_MSG_PACKET)) return;
     burst->about[burst->count] = (struct queued){0};
@@ -186,7 +186,7 @@ bool queue_receive(struct queue *queue, struct queue_burst *burst, size_t most) 
     const int flags = queue->is_shut ? MSG_DONTWAIT : MSG_WAITFORONE;
     const int count = recvmmsg(descriptor_of(queue), queue->messages, (unsigned)most, flags, NULL);
     for (int i = 0; i < count; i++)
-        read_message(burst, queue->received[i], queue->messages[i].msg_len);
+        queue_read_message(burst, queue->received[i], queue->messages[i].msg_len);
     return count >= 0 || errno == EINTR;
 }
 

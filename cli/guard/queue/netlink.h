@@ -44,6 +44,9 @@ struct queue *queue_open(uint16_t number, bool pass_overflow);
  * and fails with EAGAIN once every packet has been received. */
 bool queue_receive(struct queue *queue, struct queue_burst *burst, size_t most);
 
+/* What queue_receive does with each message, which it changes. */
+void queue_read_message(struct queue_burst *burst, char *bytes, size_t size);
+
 bool queue_give_verdicts(struct queue *queue, const struct queue_burst *burst);
 
 /* The next three are for one other thread at a time. */
