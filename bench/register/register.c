@@ -5,13 +5,19 @@
 
 static const struct mode batches = {0};
 
-static void enter_blocked(struct arena *arena) {
+/* With the same keys a blocked filter is the smaller, which counts near the edge of a cache. */
+static void enter_blocked(struct arena *arena, const struct instance *ours) {
     struct design design = arena->plan.design;
     design.kind = BLOOMLINE_BLOCKED;
     struct instance *blocked = arena_build(arena, "blocked", &bloomline_family, design);
     arena_enter(arena, "blocked", blocked, batches);
     if (bloomline_kernel_supported("avx2"))
         arena_enter(arena, "blocked-avx2", blocked, (struct mode){.kernel = "avx2"});
+    if (arena->plan.hit_percent || design.shape != KEYS_U64) return;
+    design.capacity =
+        capacity_in(design.kind, (double)bloomline_family.bytes(ours->filter), design.fpr);
+    blocked = arena_build(arena, "blocked-same-bytes", &bloomline_family, design);
+    arena_enter(arena, "blocked-same-bytes", blocked, batches);
 }
 
 /* Either of two layouts can be Boost's fastest, and either mode, so all four run. */
@@ -26,8 +32,9 @@ static void large_batches(bench_group *group, const void *parameters) {
         bench_skip(group, "all", "BLOOMLINE_BENCH_URLS names no file of URLs");
         return;
     }
-    enter_kernels(&arena, open_with_ours(&arena, group, parameters), batches);
-    enter_blocked(&arena);
+    struct instance *ours = open_with_ours(&arena, group, parameters);
+    enter_kernels(&arena, ours, batches);
+    enter_blocked(&arena, ours);
     if (arena.plan.design.shape <= KEYS_U64) enter_boost(&arena, 0);
     arena_close(&arena);
 }

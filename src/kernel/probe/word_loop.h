@@ -82,7 +82,7 @@ struct word_run {
     uint8_t *answers;
 };
 
-BLM_INLINE void locate_step(struct word_run run, size_t first) {
+BLM_INLINE void locate_step(struct word_run run, size_t first, size_t count) {
     struct word_step *step = run.ring + first / WORD_STEP % WORD_RING;
     locate_words(run.pipe, run.action, run.from, first, step->groups);
     locate_words(run.pipe, run.action, run.from, first + GROUP, step->groups + 1);
@@ -91,6 +91,10 @@ BLM_INLINE void locate_step(struct word_run run, size_t first) {
     if (!run.pipe.prefetch) return;
     prefetch_words(run.pipe, step->groups);
     prefetch_words(run.pipe, step->groups + 1);
+    if (run.from.is_selected) return;
+    const size_t ahead = blm_min(first + BLM_PREFETCH_PACKED_KEYS, count - WORD_STEP);
+    prefetch_keys(source_from(run.from.source, ahead));
+    prefetch_keys(source_from(run.from.source, ahead + GROUP));
 }
 
 BLM_INLINE void act_on_step(struct word_run run, size_t first) {
@@ -110,11 +114,11 @@ BLM_INLINE void word_pipeline(const struct blm_table *table, struct word_source 
     run.pipe.prefetch = blm_table_size(table) >= BLM_PREFETCH_WORDS_FROM_BYTES;
     const size_t lag = blm_min(run.pipe.prefetch ? BLM_PREFETCH_WORDS : WORD_LAG, count);
 #pragma GCC unroll 1
-    for (size_t first = 0; first < lag; first += WORD_STEP) locate_step(run, first);
+    for (size_t first = 0; first < lag; first += WORD_STEP) locate_step(run, first, count);
 #pragma GCC unroll 1
     for (size_t first = lag; first < count; first += WORD_STEP) {
         act_on_step(run, first - lag);
-        locate_step(run, first);
+        locate_step(run, first, count);
     }
 #pragma GCC unroll 1
     for (size_t first = count - lag; first < count; first += WORD_STEP) act_on_step(run, first);
