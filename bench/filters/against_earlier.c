@@ -7,7 +7,8 @@
 
 #define FOR_EACH_CALL(ROW)                                                                         \
     ROW(create)                                                                                    \
-    ROW(free) ROW(describe) ROW(set_kernel) ROW(keys_fixed) ROW(keys_sized) ROW(add_batch)         \
+    ROW(free)                                                                                      \
+    ROW(describe) ROW(set_kernel) ROW(keys_fixed) ROW(keys_sized) ROW(add_batch)                   \
         ROW(contains_batch)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE_CALL(name) __typeof__(bloomline_##name) *name;

@@ -1,8 +1,8 @@
 /* What memory alone costs: no hashing and no test. The keys are random, and serve as hashes. */
 #include <stdlib.h>
 
-#include "peers/peers.h"
 #include "kernel/table.h"
+#include "peers/peers.h"
 #include "support.h"
 #include "support/memory.h"
 

@@ -604,57 +604,45 @@ TEST(regular_expressions_take_options_and_other_spellings) {
 #define INDICATOR(pattern, more) "{\"type\": \"indicator\", \"pattern\": \"" pattern "\"" more "}\n"
 
 TEST(stix_patterns_are_read_by_their_structure_and_their_time) {
-    static const struct feed feeds[] = {
-        {NULL, INDICATOR("[domain-name:value='a.example']OR[domain-name:value='b.example']", ""), 0,
-         "a.example b.example", ""},
-        {NULL,
-         INDICATOR("[url:value = 'http://a.example/x' AND url:x_misp_host = 'a.example']", ""), 0,
-         "a.example/x", "a.example"},
-        {NULL,
-         INDICATOR(
-             "[network-traffic:dst_ref.value = '192.0.2.1' AND network-traffic:dst_port = 1] OR "
-             "[network-traffic:dst_ref.value = '192.0.2.2' AND network-traffic:protocols[0] = "
-             "'tcp']",
-             ""),
-         0, "192.0.2.1 192.0.2.2", ""},
-        {NULL,
-         INDICATOR("[domain-name:value = 'a.example'] OR ([domain-name:value = 'b.example']AND"
-                   "[file:name = 'x' OR domain-name:value = 'c.example'])",
-                   ""),
-         1, "a.example", "b.example c.example"},
-        {NULL,
-         "{\"type\": \"bundle\", \"objects\": [" INDICATOR("[ipv4-addr:value = '192.0.2.1']", ", "
-                                                                                              "\"va"
-                                                                                              "lid_"
-                                                                                              "unti"
-                                                                                              "l\":"
-                                                                                              " \"2"
-                                                                                              "020-"
-                                                                                              "01-"
-                                                                                              "01T0"
-                                                                                              "0:"
-                                                                                              "00:"
-                                                                                              "00Z"
-                                                                                              "\"") "," INDICATOR(
-             "[ipv4-addr:value = '192.0.2.2']",
-             ", \"valid_until\": \"9999-01-01T00:00:00.5Z\"") "," INDICATOR("[ipv4-addr:value = "
-                                                                            "'192.0.2.3'] REPEATS "
-                                                                            "9 TIMES",
-                                                                            "") "," INDICATOR("[fil"
-                                                                                              "e:"
-                                                                                              "size"
-                                                                                              " = "
-                                                                                              "1] "
-                                                                                              "FOLL"
-                                                                                              "OWED"
-                                                                                              "BY "
-                                                                                              "[fil"
-                                                                                              "e:"
-                                                                                              "size"
-                                                                                              " = "
-                                                                                              "2] "
-                                                                                              "OR "
-                                                                                              "[ipv"
+    static const struct feed feeds[] =
+        {
+            {NULL,
+             INDICATOR("[domain-name:value='a.example']OR[domain-name:value='b.example']", ""), 0,
+             "a.example b.example", ""},
+            {NULL,
+             INDICATOR("[url:value = 'http://a.example/x' AND url:x_misp_host = 'a.example']", ""),
+             0, "a.example/x", "a.example"},
+            {NULL,
+             INDICATOR(
+                 "[network-traffic:dst_ref.value = '192.0.2.1' AND network-traffic:dst_port = 1] "
+                 "OR "
+                 "[network-traffic:dst_ref.value = '192.0.2.2' AND network-traffic:protocols[0] = "
+                 "'tcp']",
+                 ""),
+             0, "192.0.2.1 192.0.2.2", ""},
+            {NULL,
+             INDICATOR("[domain-name:value = 'a.example'] OR ([domain-name:value = 'b.example']AND"
+                       "[file:name = 'x' OR domain-name:value = 'c.example'])",
+                       ""),
+             1, "a.example", "b.example c.example"},
+            {NULL,
+             "{\"type\": \"bundle\", \"objects\": [" INDICATOR(
+                 "[ipv4-addr:value = '192.0.2.1']",
+                 ", "
+                 "\"va"
+                 "lid_"
+                 "unti"
+                 "l\":"
+                 " \"2"
+                 "020-"
+                 "01-"
+                 "01T0"
+                 "0:"
+                 "00:"
+                 "00Z"
+                 "\"") "," INDICATOR("[ipv4-addr:value = '192.0.2.2']", ", \"valid_until\": "
+                                                                        "\"9999-01-01T00:00:00."
+                                                                        "5Z\"") "," INDICATOR("[ipv"
                                                                                               "4-"
                                                                                               "addr"
                                                                                               ":val"
@@ -662,15 +650,44 @@ TEST(stix_patterns_are_read_by_their_structure_and_their_time) {
                                                                                               "= "
                                                                                               "'192"
                                                                                               ".0."
-                                                                                              "2.4'"
-                                                                                              "]",
-                                                                                              "") "]}\n",
-         3, "192.0.2.2", "192.0.2.1 192.0.2.3 192.0.2.4"},
-        {"value",
-         "{\"type\": \"bundle\", \"objects\": [{\"type\": \"ipv4-addr\", \"value\": "
-         "\"192.0.2.1\"}]}\n",
-         0, "192.0.2.1", ""},
-    };
+                                                                                              "2.3'"
+                                                                                              "] "
+                                                                                              "REPE"
+                                                                                              "ATS "
+                                                                                              "9 "
+                                                                                              "TIME"
+                                                                                              "S",
+                                                                                              "") "," INDICATOR("[fil"
+                                                                                                                "e:"
+                                                                                                                "size"
+                                                                                                                " = "
+                                                                                                                "1] "
+                                                                                                                "FOLL"
+                                                                                                                "OWED"
+                                                                                                                "BY "
+                                                                                                                "[fil"
+                                                                                                                "e:"
+                                                                                                                "size"
+                                                                                                                " = "
+                                                                                                                "2] "
+                                                                                                                "OR "
+                                                                                                                "[ipv"
+                                                                                                                "4-"
+                                                                                                                "addr"
+                                                                                                                ":val"
+                                                                                                                "ue "
+                                                                                                                "= "
+                                                                                                                "'192"
+                                                                                                                ".0."
+                                                                                                                "2.4'"
+                                                                                                                "]",
+                                                                                                                "") "]}\n",
+             3, "192.0.2.2", "192.0.2.1 192.0.2.3 192.0.2.4"},
+            {"value",
+             "{\"type\": \"bundle\", \"objects\": [{\"type\": \"ipv4-addr\", \"value\": "
+             "\"192.0.2.1\"}]}\n",
+             0, "192.0.2.1", ""},
+        };
     check_feeds(feeds, COUNT_OF(feeds));
 }
 

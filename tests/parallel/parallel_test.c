@@ -65,13 +65,11 @@ TEST(large_filters_with_spread_and_repeated_keys) {
         uint64_t capacity;
         double fpr;
         size_t count;
-    } cases[] = {{BLOOMLINE_BLOCKED, 55000000, 1e-2, 5600000},
-                 {BLOOMLINE_BLOCKED, 6000000, 1e-6, 1400000},
-                 {BLOOMLINE_REGISTER, 45000000, 1e-2, 5600000},
-                 {BLOOMLINE_REGISTER, 3000000, 1e-2, 1400000},
-                 {BLOOMLINE_CLASSIC, 15000000, 1e-2, 1400000},
-                 {BLOOMLINE_COUNTING, 5000000, 1e-2, 1400000},
-                 {BLOOMLINE_COUNTING, 2000000, 1e-6, 1400000}};
+    } cases[] = {
+        {BLOOMLINE_BLOCKED, 55000000, 1e-2, 5600000},  {BLOOMLINE_BLOCKED, 6000000, 1e-6, 1400000},
+        {BLOOMLINE_REGISTER, 45000000, 1e-2, 5600000}, {BLOOMLINE_REGISTER, 3000000, 1e-2, 1400000},
+        {BLOOMLINE_CLASSIC, 15000000, 1e-2, 1400000},  {BLOOMLINE_COUNTING, 5000000, 1e-2, 1400000},
+        {BLOOMLINE_COUNTING, 2000000, 1e-6, 1400000}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const size_t count = cases[i].count;
         uint64_t *keys = memcpy(test_alloc(8 * count), random_keys(count), 8 * count);
