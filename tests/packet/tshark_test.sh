@@ -60,7 +60,7 @@ test_fields_and_verdicts_agree_on_every_capture() {
         # A list of every other address and name must select just the packets that hold one.
         sed -E 's/=([^/]*).*/ \1/; /^[0-9]+ http/s/:[0-9]+$//' expected | tr '[:upper:]' '[:lower:]' >values
         cut -d' ' -f3 values | grep -E '[.:]' | grep -vxE '0\.0\.0\.0' | sort -u | sed -n '1~2p' >feed.txt
-        bloomline compile --strict -o list feed.txt 2>messages || fail "$(cat messages)"
+        bloomline compile --strict --accept-shrink -o list feed.txt 2>messages || fail "$(cat messages)"
         expect_exit 0 bloomline scan list -r "$capture" -w out
         expect_text stderr ' 0 undecoded'
         awk 'NR == FNR { listed[$1]; next } $3 in listed { print $1 }' feed.txt values |
@@ -83,13 +83,13 @@ test_names_agree_with_reassembly_on() {
         -e tls.handshake.extensions_server_name -e http.host 2>/dev/null >found
     for field in 1:sni 2:http; do
         cut -f"${field%:*}" found | tr ' ' '\n' | hosts >expected
-        bloomline compile -q -o list expected
+        bloomline compile -q --accept-shrink -o list expected
         bloomline scan list -r all.pcapng --match "${field#*:}" 2>/dev/null | cut -f6 | hosts |
             diff expected -
     done
 
     # The made-up ones share their name, so there each capture must match by itself.
-    printf '%s\n' bad.example http://files.example/bad/ 203.0.113.9 | bloomline compile -q -o list -
+    printf '%s\n' bad.example http://files.example/bad/ 203.0.113.9 | bloomline compile -q --accept-shrink -o list -
     local capture
     for capture in "$made_up"/split*; do expect_exit 0 bloomline scan list -q -r "$capture"; done
 }
