@@ -63,13 +63,14 @@ void blm_lose_stretch(struct blm_losses *losses, const struct blm_flow_key *stre
     for (size_t i = 0; i < count_blocks(start, size); i++) {
         struct block_key key;
         const size_t key_size = name_block(&key, stream, start, i);
-        /* A blocked filter of our own takes any key. */
-        (void)!bloomline_add(losses->current.stretches, &key, key_size);
+        losses->current.has_everything |=
+            bloomline_add(losses->current.stretches, &key, key_size) != BLOOMLINE_OK;
     }
 }
 
 static bool holds(const struct blm_loss_period *period, const struct block_key *key, size_t size) {
-    return period->has_stretches && bloomline_contains(period->stretches, key, size);
+    return period->has_everything ||
+           (period->has_stretches && bloomline_contains(period->stretches, key, size));
 }
 
 bool blm_stretch_is_lost(const struct blm_losses *losses, const struct blm_flow_key *stream,

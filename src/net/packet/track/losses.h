@@ -9,6 +9,7 @@
 struct blm_loss_period {
     bloomline_filter *stretches; /* of streams */
     bool has_stretches;
+    bool has_everything; /* a stretch could not be noted, so any may be that one */
     bool has_connections;
 };
 
