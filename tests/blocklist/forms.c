@@ -548,6 +548,9 @@ TEST(a_proxys_first_rule_wins_and_only_its_rules_are_read) {
     CHECK_OK(try_list("payload: []\n", BLOOMLINE_LIST_MAY_BE_EMPTY, NULL));
     CHECK_OK(try_list("USER-AGENT,App*\nDOMAIN,a.example\n", 0, NULL));
     CHECK(!strstr(notices, "CSV"));
+    CHECK_STATUS(try_list("{\"route\": {\"rules\": [{\"domain\": \"a.example\"}]}}", 0, NULL),
+                 BLOOMLINE_ERROR_INPUT);
+    CHECK(strstr(notices, "configuration") && !strstr(notices, "column"));
 }
 
 TEST(what_a_program_lets_through_is_not_blocked) {
@@ -601,93 +604,39 @@ TEST(regular_expressions_take_options_and_other_spellings) {
     check_feeds(feeds, COUNT_OF(feeds));
 }
 
-#define INDICATOR(pattern, more) "{\"type\": \"indicator\", \"pattern\": \"" pattern "\"" more "}\n"
-
 TEST(stix_patterns_are_read_by_their_structure_and_their_time) {
-    static const struct feed feeds[] =
-        {
-            {NULL,
-             INDICATOR("[domain-name:value='a.example']OR[domain-name:value='b.example']", ""), 0,
-             "a.example b.example", ""},
-            {NULL,
-             INDICATOR("[url:value = 'http://a.example/x' AND url:x_misp_host = 'a.example']", ""),
-             0, "a.example/x", "a.example"},
-            {NULL,
-             INDICATOR(
-                 "[network-traffic:dst_ref.value = '192.0.2.1' AND network-traffic:dst_port = 1] "
-                 "OR "
-                 "[network-traffic:dst_ref.value = '192.0.2.2' AND network-traffic:protocols[0] = "
-                 "'tcp']",
-                 ""),
-             0, "192.0.2.1 192.0.2.2", ""},
-            {NULL,
-             INDICATOR("[domain-name:value = 'a.example'] OR ([domain-name:value = 'b.example']AND"
-                       "[file:name = 'x' OR domain-name:value = 'c.example'])",
-                       ""),
-             1, "a.example", "b.example c.example"},
-            {NULL,
-             "{\"type\": \"bundle\", \"objects\": [" INDICATOR(
-                 "[ipv4-addr:value = '192.0.2.1']",
-                 ", "
-                 "\"va"
-                 "lid_"
-                 "unti"
-                 "l\":"
-                 " \"2"
-                 "020-"
-                 "01-"
-                 "01T0"
-                 "0:"
-                 "00:"
-                 "00Z"
-                 "\"") "," INDICATOR("[ipv4-addr:value = '192.0.2.2']", ", \"valid_until\": "
-                                                                        "\"9999-01-01T00:00:00."
-                                                                        "5Z\"") "," INDICATOR("[ipv"
-                                                                                              "4-"
-                                                                                              "addr"
-                                                                                              ":val"
-                                                                                              "ue "
-                                                                                              "= "
-                                                                                              "'192"
-                                                                                              ".0."
-                                                                                              "2.3'"
-                                                                                              "] "
-                                                                                              "REPE"
-                                                                                              "ATS "
-                                                                                              "9 "
-                                                                                              "TIME"
-                                                                                              "S",
-                                                                                              "") "," INDICATOR("[fil"
-                                                                                                                "e:"
-                                                                                                                "size"
-                                                                                                                " = "
-                                                                                                                "1] "
-                                                                                                                "FOLL"
-                                                                                                                "OWED"
-                                                                                                                "BY "
-                                                                                                                "[fil"
-                                                                                                                "e:"
-                                                                                                                "size"
-                                                                                                                " = "
-                                                                                                                "2] "
-                                                                                                                "OR "
-                                                                                                                "[ipv"
-                                                                                                                "4-"
-                                                                                                                "addr"
-                                                                                                                ":val"
-                                                                                                                "ue "
-                                                                                                                "= "
-                                                                                                                "'192"
-                                                                                                                ".0."
-                                                                                                                "2.4'"
-                                                                                                                "]",
-                                                                                                                "") "]}\n",
-             3, "192.0.2.2", "192.0.2.1 192.0.2.3 192.0.2.4"},
-            {"value",
-             "{\"type\": \"bundle\", \"objects\": [{\"type\": \"ipv4-addr\", \"value\": "
-             "\"192.0.2.1\"}]}\n",
-             0, "192.0.2.1", ""},
-        };
+    static const struct feed feeds[] = {
+        {NULL,
+         "{\"type\": \"bundle\", \"objects\": [{\"type\": \"indicator\", \"pattern\":\n"
+         "\"[domain-name:value='a.example']OR[domain-name:value='b.example']\"}\n"
+         ",{\"type\": \"indicator\", \"pattern\":\n"
+         "\"[url:value = 'http://c.example/x' AND url:x_misp_host = 'c.example']\"},\n"
+         "{\"type\": \"indicator\", \"pattern\":\n"
+         "\"[network-traffic:dst_ref.value = '192.0.2.1' AND network-traffic:dst_port = 1] OR "
+         "[network-traffic:dst_ref.value = '192.0.2.2' AND network-traffic:protocols[0] = 'x']\"},"
+         "{\"type\": \"indicator\", \"pattern\":\n"
+         "\"[domain-name:value = 'd.example'] OR ([domain-name:value = 'e.example']AND"
+         "[file:name = 'x' OR domain-name:value = 'f.example'])\"},\n"
+         "{\"type\": \"indicator\", \"pattern\":\n"
+         "\"[ipv4-addr:value = '192.0.2.3'] REPEATS 9 TIMES\"},\n"
+         "{\"type\": \"indicator\", \"pattern\":\n"
+         "\"[file:size = 1] FOLLOWEDBY [file:size = 2] OR [ipv4-addr:value = '192.0.2.4']\"}]}\n",
+         3, "a.example b.example c.example/x 192.0.2.1 192.0.2.2 d.example",
+         "c.example e.example f.example 192.0.2.3 192.0.2.4"},
+        {NULL,
+         "{\"objects\": [{\"type\": \"indicator\", \"pattern\": \"[url:value = 'a.example/']\"}\n"
+         ",{\"type\": \"indicator\", \"valid_until\": \"2020-01-01T00:00:00Z\",\n"
+         "\"pattern\": \"[url:value = 'b.example/']\"},\n"
+         "{\"type\": \"indicator\", \"valid_until\": \"9999-01-01T00:00:00.5Z\",\n"
+         "\"pattern\": \"[url:value = 'c.example/']\"},\n"
+         "{\"type\": \"indicator\", \"id\": \"1\", \"pattern\": \"[url:value = 'd.example/']\"},\n"
+         "{\"type\": \"indicator\", \"id\": \"1\", \"revoked\": true}]}\n",
+         3, "a.example/ c.example/", "b.example/ d.example/"},
+        {"value",
+         "{\"type\": \"bundle\", \"objects\":\n"
+         "[{\"type\": \"ipv4-addr\", \"value\": \"192.0.2.1\"}]}\n",
+         0, "192.0.2.1", ""},
+    };
     check_feeds(feeds, COUNT_OF(feeds));
 }
 

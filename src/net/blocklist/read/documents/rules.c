@@ -86,6 +86,14 @@ static blm_objection take_sing_box_rule(struct blm_reading *reading, struct blm_
 
 bool blm_read_sing_box_rules(struct blm_reading *reading, struct blm_text object) {
     const struct blm_text rules = blm_json_member(object, "rules");
+    /* A column would take the names of every route, those that are let through too. */
+    if (!reading->choice.count &&
+        (blm_json_member(blm_json_member(object, "route"), "rules").size ||
+         blm_json_member(blm_json_member(object, "routing"), "rules").size)) {
+        blm_refuse(reading, BLOOMLINE_ERROR_INPUT,
+                   "this is a proxy's configuration, not a rule set");
+        return true;
+    }
     if (!blm_json_member(object, "version").size) return false;
     bool is_sing_box = false;
     for (struct blm_json_item item = {0}; !is_sing_box && blm_json_next(rules, &item);)

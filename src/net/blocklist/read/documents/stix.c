@@ -116,12 +116,41 @@ static bool is_past(struct blm_text stamp) {
            memcmp(stamp.at, now, sizeof now - 1) < 0;
 }
 
+static uint64_t hash_of_id(struct blm_text object) {
+    const struct blm_text id = blm_json_member(object, "id");
+    return id.size ? bloomline_hash(id.at, id.size, 0) : 0;
+}
+
+static int compare_hashes(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* A bundle may hold an indicator beside the later version that revokes it. */
+static struct blm_vector revoked_ids(struct blm_reading *reading, struct blm_text objects) {
+    struct blm_vector ids = {0};
+    for (struct blm_json_item item = {0}; blm_json_next(objects, &item);) {
+        const uint64_t id =
+            blm_json_is_true(blm_json_member(item.value, "revoked")) ? hash_of_id(item.value) : 0;
+        if (id) blm_allocated(reading, blm_vector_append(&ids, &id, sizeof id));
+    }
+    if (ids.size) qsort(ids.data, ids.size / sizeof(uint64_t), sizeof(uint64_t), compare_hashes);
+    return ids;
+}
+
+static bool is_revoked(struct blm_text object, struct blm_vector ids) {
+    return blm_json_is_true(blm_json_member(object, "revoked")) ||
+           (ids.size && bsearch(&(uint64_t){hash_of_id(object)}, ids.data,
+                                ids.size / sizeof(uint64_t), sizeof(uint64_t), compare_hashes));
+}
+
 /* Returns whether it is an indicator. */
-static bool read_object(struct blm_reading *reading, struct blm_text object) {
+static bool read_object(struct blm_reading *reading, struct blm_text object,
+                        struct blm_vector revoked) {
     if (!blm_json_equals(blm_json_member(object, "type"), "indicator")) return false;
     const struct blm_text language = blm_json_member(object, "pattern_type");
     const struct blm_text pattern = blm_json_string(reading, blm_json_member(object, "pattern"));
-    if (blm_json_is_true(blm_json_member(object, "revoked")) ||
+    if (is_revoked(object, revoked) ||
         is_past(blm_unwrap(blm_json_member(object, "valid_until"))) ||
         blm_mentions(blm_json_member(object, "indicator_types"), "\"benign\"") ||
         blm_mentions(blm_json_member(object, "labels"), "\"benign\""))
@@ -145,14 +174,16 @@ bool blm_read_stix(struct blm_reading *reading, struct blm_text object) {
     if (!blm_json_equals(blm_json_member(object, "type"), "bundle") &&
         !(blm_json_next(objects, &item) && is_stix_object(item.value))) {
         if (!is_stix_object(object)) return false;
-        read_object(reading, object);
+        read_object(reading, object, (struct blm_vector){0});
     }
+    const struct blm_vector revoked = revoked_ids(reading, objects);
     /* What was merely observed may be a victim, so only the user can choose it, as a column. */
     bool has_indicators = false, has_observables = false;
     for (item = (struct blm_json_item){0}; blm_json_next(objects, &item);) {
-        has_indicators |= read_object(reading, item.value);
+        has_indicators |= read_object(reading, item.value, revoked);
         has_observables |= !has_indicators && blm_json_member(item.value, "value").size;
     }
+    free(revoked.data);
     for (size_t i = 0; i < reading->choice.count && has_observables && !has_indicators; i++)
         if (strcmp(reading->choice.names[i], "value") == 0) return false;
     return true;
