@@ -146,3 +146,27 @@ TEST(a_syn_that_is_sent_again_does_not_end_its_message) {
     watch(0, 1);
     CHECK_EQUAL(FEED(syn(), half(CLIENT_HELLO, false), syn(), half(CLIENT_HELLO, true)), 8);
 }
+
+TEST(a_message_that_lost_a_part_is_undecoded_at_any_sequence_number) {
+    const struct bytes hello = story(CLIENT_HELLO).stream;
+    for (unsigned bit = 10; bit < 32; bit++) {
+        const uint32_t first = (1U << bit) - 600;
+        const struct bytes start = outbound(TCP, tcp(1, 443, first, ACK, slice(hello, 0, 600)));
+        watch(0, 1);
+        FEED(start, outbound(TCP, tcp(1, 443, first + 1200, ACK, slice(hello, 1200, hello.size))),
+             patched(start, PORT_AT, hex("0002")), start,
+             outbound(TCP, tcp(1, 443, first + 600, ACK, slice(hello, 600, 1200))));
+        CHECK_THAT(watched.undecoded & 16, "from %u", first);
+    }
+}
+
+TEST(a_first_fragment_is_undecoded_if_a_later_one_may_have_been_forgotten) {
+    const struct bytes segment = tcp(40000, 443, 100, ACK, story(CLIENT_HELLO).stream);
+    const struct bytes start = ipv4(CLIENT, SERVER, TCP, slice(segment, 0, 800)),
+                       rest = ipv4(CLIENT, SERVER, TCP, slice(segment, 800, segment.size));
+    watch(0, 1);
+    FEED(ethernet(TYPE_IPV4, ipv4_fragment(rest, 1, 800 / 8)));
+    PLAY(10, syn());
+    CHECK_EQUAL(FEED(syn(), ethernet(TYPE_IPV4, ipv4_fragment(start, 1, MORE_FRAGMENTS))), 0);
+    CHECK_EQUAL(watched.undecoded, 2);
+}

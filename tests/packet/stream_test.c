@@ -126,3 +126,33 @@ TEST(a_full_size_shows_a_cut_that_offload_hides) {
         CHECK(!matched && watched.undecoded == missing && watched.unfinished == !missing);
     }
 }
+
+TEST(a_resent_request_does_not_end_the_one_after_it) {
+    const struct bytes first = JOIN(post("Content-Length: 30000\r\n\r\n"), letters(30000)),
+                       stream = JOIN(first, http_get("bad.example", "/"));
+    const struct bytes head = part(80, stream, 0, 1000), body = part(80, stream, 1000, first.size);
+    const struct bytes halves[] = {part(80, stream, first.size, first.size + 20),
+                                   part(80, stream, first.size + 20, stream.size)};
+    for (size_t i = 0; i < 2; i++) {
+        watch(0, 64);
+        CHECK_EQUAL(FEED(head, body, halves[i], head, halves[!i]), 16);
+        CHECK_EQUAL(watched.undecoded, 0);
+    }
+}
+
+TEST(a_split_request_that_was_overtaken_by_another_is_undecoded) {
+    const struct bytes first = http_get("bad.example", "/"),
+                       stream = JOIN(first, http_get("good.example", "/"));
+    watch(0, 64);
+    FEED(part(80, stream, first.size, first.size + 20), part(80, stream, 0, 9),
+         part(80, stream, 9, first.size));
+    CHECK_EQUAL(watched.undecoded, 2);
+}
+
+TEST(a_stray_segment_does_not_hide_where_a_message_starts) {
+    const struct bytes hello = story(CLIENT_HELLO).stream;
+    watch(0, 64);
+    CHECK_EQUAL(FEED(syn(443), outbound(TCP, tcp(40000, 443, 5000000, ACK, filler(100))),
+                     part(443, hello, 1400, hello.size), part(443, hello, 0, 1400)),
+                8);
+}

@@ -26,6 +26,12 @@ static struct blm_message *begin(struct blm_store *store, const struct segment *
     return message;
 }
 
+/* Whether the segment is of an earlier message of this connection: resent, or overtaken. */
+static bool precedes(const struct segment *segment, const struct blm_message *message) {
+    enum { FURTHEST_RESENT = 1 << 24 };
+    return !segment->opens && message->held.first - segment->sequence - 1 < FURTHEST_RESENT;
+}
+
 /* Whether the segment starts afresh: in a new connection, or after bytes that the capture lost. */
 static bool outdates(const struct segment *segment, const struct blm_message *message) {
     const struct blm_stream *stream = &message->stream;
@@ -33,6 +39,8 @@ static bool outdates(const struct segment *segment, const struct blm_message *me
     const uint32_t at = segment->sequence - first, read = stream->window.start - first;
     if (segment->opens) return at != 0 || stream->progress == BLM_FOLLOWING;
     if (!(segment->alone->findings & BLM_GOES_ON)) return false;
+    if (precedes(segment, message) && (stream->progress == BLM_AWAITING || stream->window.reach))
+        return false;
     if (at >= read && at - read >= BLM_WINDOW)
         return first - segment->sequence > BLM_WINDOW || segment->alone->findings & BLM_SURELY;
     return segment->alone->findings & BLM_SURELY && stream->reader.protocol != BLM_TLS &&
@@ -92,9 +100,11 @@ static unsigned add_between_messages(struct blm_store *store, const struct segme
     }
     const bool is_resent = connection && expected - end < BLM_WINDOW && !segment->opens;
     if (is_resent) return segment->alone->findings;
+    /* A stray segment says nothing of what starts at the expected place. */
+    const bool is_expected = expected - segment->sequence <= segment->data.size;
     if (segment->alone->findings & BLM_AT_BOUNDARY)
         blm_expect_message(store, &segment->key, segment->gate, end);
-    else if (connection)
+    else if (connection && (segment->opens || is_expected))
         blm_drop_connection(store, connection);
     return segment->alone->findings;
 }
@@ -103,20 +113,22 @@ static unsigned add_segment(struct blm_store *store, const struct segment *segme
                             const struct blm_field_sink *sink) {
     struct blm_message *message =
         blm_gate_is_open(store, segment->gate) ? blm_find_message(store, &segment->key) : NULL;
-    bool is_unread = false;
-    if (!message) {
-        is_unread = blm_stretch_is_lost(&store->losses, &segment->key, segment->sequence,
-                                        segment->data.size);
-    } else if (outdates(segment, message)) {
-        is_unread = !segment->opens && message->stream.progress == BLM_AWAITING &&
-                    segment->sequence - message->stream.window.start < BLM_WINDOW;
+    bool is_unread =
+        blm_stretch_is_lost(&store->losses, &segment->key, segment->sequence, segment->data.size);
+    if (message && outdates(segment, message)) {
+        is_unread |= !segment->opens && message->stream.progress == BLM_AWAITING &&
+                     segment->sequence - message->stream.window.start < BLM_WINDOW;
         blm_drop_message(store, message);
-    } else {
+    } else if (message) {
         if (segment->opens && !segment->data.size) return segment->alone->findings;
+        message->has_lost_part |= is_unread;
+        /* Only one message of a connection is followed. */
+        is_unread |= precedes(segment, message) && segment->alone->findings & BLM_UNFINISHED;
         enum blm_progress progress;
         const unsigned findings = feed_segment(store, message, segment, sink, &progress);
         /* A stream that lost its way must not hide the start of a new message. */
-        if (progress != BLM_FOREIGN || !(segment->alone->findings & BLM_SURELY)) return findings;
+        if (progress != BLM_FOREIGN || !(segment->alone->findings & BLM_SURELY))
+            return findings | (is_unread ? BLM_UNREAD : 0);
     }
     return add_between_messages(store, segment, is_unread, sink) | (is_unread ? BLM_UNREAD : 0);
 }
@@ -138,7 +150,7 @@ static unsigned await_fragments(struct blm_store *store, const struct blm_packet
     const uint32_t headers = (uint32_t)(blm_front(&packet->payload) - blm_front(&packet->fragment));
     blm_add_message(store, &key, BLM_NO_GATE)->fragments =
         (struct blm_fragments){segment->key, segment->sequence - headers};
-    return 0;
+    return blm_has_lost_connections(&store->losses) ? BLM_UNREAD : 0;
 }
 
 static unsigned add_fragment(struct blm_store *store, const struct blm_packet *packet,
