@@ -210,12 +210,26 @@ void bloomline_flow_table_remove(bloomline_flow_table *table, void *value) {
     table->count--;
 }
 
+/* A table that has had to forget will mostly do so again, and its oldest node is long out of the
+ * cache. */
+static void prefetch_next_to_go(const bloomline_flow_table *table) {
+    enum { LINE = 64, MOST = 12 * LINE };
+    void *value = oldest(table, DEMOTED);
+    if (!value) return;
+    const struct node *node = node_of(value);
+    for (size_t at = LINE; at < blm_min(table->node_size, MOST); at += LINE)
+        __builtin_prefetch((const char *)node + at);
+    __builtin_prefetch(node_at(table, node->newer));
+    __builtin_prefetch(node_at(table, (uint32_t)read_bucket(table, node->hash)));
+}
+
 static uint32_t take_node(bloomline_flow_table *table) {
     const bloomline_flow_table_options *options = &table->options;
     if (table->count == options->room) {
         void *value = oldest(table, DEMOTED);
         table->forgotten += !options->on_forget || options->on_forget(options->context, value);
         bloomline_flow_table_remove(table, value);
+        prefetch_next_to_go(table);
     }
     table->count++;
     const uint32_t number = table->first_free;

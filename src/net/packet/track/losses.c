@@ -6,8 +6,7 @@ static const double FALSE_LOSSES = 0.001;
 
 bloomline_status blm_losses_init(struct blm_losses *losses, uint64_t seed) {
     bloomline_options options = BLOOMLINE_OPTIONS_INIT;
-    options.seed = seed;
-    options.flags = BLOOMLINE_NO_HUGE_PAGES;
+    options.seed = losses->seed = seed;
     bloomline_info info = BLOOMLINE_INFO_INIT;
     bloomline_status status =
         bloomline_create(&losses->current.stretches, BLOCKS_A_PERIOD, FALSE_LOSSES, &options);
@@ -40,47 +39,43 @@ void blm_losses_age(struct blm_losses *losses, uint64_t now, uint64_t idle_time)
     losses->since = now;
 }
 
-struct block_key {
-    uint32_t number;
-    uint8_t stream[BLOOMLINE_FLOW_TABLE_LONGEST_KEY];
-};
+/* A filter takes a key's cache line from the high half of its hash. The blocks of a stream differ
+ * only in the low half, so a stretch costs one wait for memory. */
+static uint64_t hash_block(uint64_t stream_hash, uint32_t start, size_t index) {
+    const uint32_t mixed = (uint32_t)(start + index * BLOCK) / BLOCK * 0x9E3779B1U;
+    return stream_hash ^ mixed;
+}
 
 static size_t count_blocks(uint32_t start, size_t size) {
     return (start % BLOCK + size + BLOCK - 1) / BLOCK;
 }
 
-/* Returns the key's size. */
-static size_t name_block(struct block_key *key, const struct blm_flow_key *stream, uint32_t start,
-                         size_t index) {
-    key->number = (uint32_t)(start + index * BLOCK) / BLOCK;
-    memcpy(key->stream, stream->bytes, stream->size);
-    return sizeof key->number + stream->size;
-}
-
 void blm_lose_stretch(struct blm_losses *losses, const struct blm_flow_key *stream, uint32_t start,
                       size_t size) {
-    losses->current.has_stretches = true;
+    struct blm_loss_period *period = &losses->current;
+    const uint64_t hash = bloomline_hash(stream->bytes, stream->size, losses->seed);
+    period->has_stretches = true;
     for (size_t i = 0; i < count_blocks(start, size); i++) {
-        struct block_key key;
-        const size_t key_size = name_block(&key, stream, start, i);
-        losses->current.has_everything |=
-            bloomline_add(losses->current.stretches, &key, key_size) != BLOOMLINE_OK;
+        const uint64_t block = hash_block(hash, start, i);
+        if (bloomline_add_batch(period->stretches, bloomline_keys_hashes(&block, losses->seed, 1),
+                                NULL))
+            period->has_everything = true;
     }
 }
 
-static bool holds(const struct blm_loss_period *period, const struct block_key *key, size_t size) {
+static bool holds(const struct blm_loss_period *period, bloomline_keys block) {
     return period->has_everything ||
-           (period->has_stretches && bloomline_contains(period->stretches, key, size));
+           (period->has_stretches && bloomline_contains_batch(period->stretches, block, NULL));
 }
 
 bool blm_stretch_is_lost(const struct blm_losses *losses, const struct blm_flow_key *stream,
                          uint32_t start, size_t size) {
     if (!size || !blm_has_lost_stretches(losses)) return false;
+    const uint64_t hash = bloomline_hash(stream->bytes, stream->size, losses->seed);
     for (size_t i = 0; i < count_blocks(start, size); i++) {
-        struct block_key key;
-        const size_t key_size = name_block(&key, stream, start, i);
-        if (holds(&losses->current, &key, key_size) || holds(&losses->previous, &key, key_size))
-            return true;
+        const uint64_t block = hash_block(hash, start, i);
+        const bloomline_keys key = bloomline_keys_hashes(&block, losses->seed, 1);
+        if (holds(&losses->current, key) || holds(&losses->previous, key)) return true;
     }
     return false;
 }

@@ -16,7 +16,7 @@ struct blm_loss_period {
 struct blm_losses {
     struct blm_loss_period current, previous;
     uint64_t since; /* when the current period began */
-    uint64_t bytes;
+    uint64_t seed, bytes;
 };
 
 /* Destroy them after a failure too. */
