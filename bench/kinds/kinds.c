@@ -42,7 +42,7 @@ BENCH_SUITE(kinds) {
         for (bloomline_kind kind = BLOOMLINE_CLASSIC; kind <= BLOOMLINE_ROTATING; kind++) {
             /* Four stages, all full. */
             const uint64_t first_stage = kind == BLOOMLINE_SCALABLE ? counts[i] / 15 + 1 : 0;
-            struct arena_plan plan = {.design = {KEYS_U64, counts[i], 0.01, kind, first_stage},
+            struct arena_plan plan = {.design = {KEYS_U64, counts[i], 0.01, kind, 0, first_stage},
                                       .depth = depth};
             char name[64];
             snprintf(name, sizeof name, "kinds/%s/%s", bloomline_kind_name(kind),

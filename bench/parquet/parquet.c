@@ -28,6 +28,7 @@ struct column {
 };
 
 static struct column make_column(const struct workload *workload, bool is_probe) {
+    BENCH_REQUIRE(workload->members > 0);
     const size_t count = column_size(workload, is_probe),
                  width = workload->type == COLUMN_INT32 ? 4 : 8;
     char *data = bench_alloc(count * (workload->type == COLUMN_STRING ? STRING_ROOM : width));

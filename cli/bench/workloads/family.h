@@ -10,8 +10,8 @@ struct design {
     uint64_t capacity;
     double fpr;
     bloomline_kind kind;  /* Bloomline only */
-    uint64_t first_stage; /* scalable only */
     uint32_t flags;       /* Bloomline only */
+    uint64_t first_stage; /* scalable only */
     size_t key_size;      /* KEYS_FIXED only */
 };
 
