@@ -25,7 +25,8 @@ static void check_lines(const bloomline_blocklist *list, const char *text, size_
     }
 }
 
-/* An allow entry is never listed, and a block entry of one name always has a verdict. */
+/* An entry of one name always has a verdict. An allow entry is never listed, unless it is a list's
+ * own exception: in some formats a narrower or an important rule beats that. */
 static bloomline_status check_entry(void *list, const bloomline_entry *entry) {
     const void *text = entry->text;
     uint64_t listed;
@@ -34,7 +35,7 @@ static bloomline_status check_entry(void *list, const bloomline_entry *entry) {
         entry->kind != BLOOMLINE_ENTRY_SUBDOMAINS)
         return BLOOMLINE_OK;
     REQUIRE(!bloomline_blocklist_check_texts(list, &text, &entry->text_size, 1, &listed, &id));
-    REQUIRE(id != BLOOMLINE_NO_ENTRY && !(listed && entry->allows));
+    REQUIRE(id != BLOOMLINE_NO_ENTRY && !(listed && entry->allows && !entry->is_own_exception));
     return BLOOMLINE_OK;
 }
 
