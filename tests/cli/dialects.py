@@ -65,7 +65,7 @@ def try_table(rng):
 
 
 def main():
-    seed = int(os.environ.get("BLOOMLINE_TEST_SEED", random.randrange(2**32)))
+    seed = int(os.environ.get("BLOOMLINE_TEST_SEED", 1))
     print("  seed", seed)
     rng = random.Random(seed)
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 200

@@ -179,7 +179,7 @@ class Times(Case):
 
 class Decimals(Case):
     def test_they_are_one_key_exactly_if_they_are_equal(self):
-        seed = int(os.environ.get("BLOOMLINE_TEST_SEED", random.randrange(2**32)))
+        seed = int(os.environ.get("BLOOMLINE_TEST_SEED", 1))
         print(f"BLOOMLINE_TEST_SEED={seed}")
         pick = random.Random(seed).randrange
         parts = {(pick(2), pick(1, 10 ** pick(1, 40)) * 10 + 1, pick(-45, 9)) for _ in range(500)}

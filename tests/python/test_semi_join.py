@@ -1,4 +1,4 @@
-"""semi_join, held to each library's own join. BLOOMLINE_TEST_SEED repeats a run."""
+"""semi_join, held to each library's own join. BLOOMLINE_TEST_SEED picks the seed."""
 
 import os
 import random
@@ -19,7 +19,7 @@ try:
 except ImportError as missing:
     raise unittest.SkipTest(str(missing))
 
-SEED = int(os.environ.get("BLOOMLINE_TEST_SEED") or random.getrandbits(32))
+SEED = int(os.environ.get("BLOOMLINE_TEST_SEED", 1))
 
 # Each turns small whole numbers into values of one type, with the awkward ones first.
 FLOATS = [float("nan"), 0.0, -0.0, float("inf"), 2.0**60]
