@@ -1,5 +1,9 @@
 /* The bodies of the inline calls that bloomline.h describes; it includes this file. They write a
  * view once, where the library reads it. Copying one would double the time of a short burst. */
+#ifndef BLOOMLINE_H
+#include <bloomline.h>
+#endif
+
 #ifndef BLOOMLINE_VIEWS_H
 #define BLOOMLINE_VIEWS_H
 
