@@ -1,6 +1,5 @@
 /* Lookups through selection vectors, as query engines pass them from one operator to the next. */
 #include "filter/batch.h"
-#include "keys/light_hash.h"
 #include "support/bitmap.h"
 
 struct gathered {

@@ -16,15 +16,6 @@ BLM_INLINE blm_letters blm_load_letters(const uint8_t *from) {
     return letters;
 }
 
-/* Loads under 8 bytes with no loop, and nothing past them. */
-BLM_INLINE uint64_t blm_load_short(const uint8_t *from, size_t size) {
-    if (size >= 4)
-        return blm_load32(from) | (uint64_t)blm_load32(from + size - 4) << 8 * (size - 4);
-    if (size == 0) return 0;
-    return from[0] | (uint64_t)from[size / 2] << 8 * (size / 2) |
-           (uint64_t)from[size - 1] << 8 * (size - 1);
-}
-
 /* Loads under 16 bytes, with zeros after them. */
 BLM_INLINE blm_letters blm_load_few_letters(const uint8_t *from, size_t size) {
     typedef uint64_t pair __attribute__((vector_size(16)));

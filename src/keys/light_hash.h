@@ -13,14 +13,6 @@ enum { BLM_LONGEST_LIGHT = 40 };
     STEP(0, 3)                                                                                     \
     STEP(4, 4) STEP(5, 8) STEP(9, 16) STEP(17, 24) STEP(25, 32) STEP(33, BLM_LONGEST_LIGHT)
 
-/* A key of up to eight bytes as a number. Its loads overlap, and stay inside the key. */
-BLM_INLINE uint64_t blm_load_short(const uint8_t *key, size_t size) {
-    if (size >= 4) return blm_load32(key) | (uint64_t)blm_load32(key + size - 4) << 8 * (size - 4);
-    if (size == 0) return 0;
-    return key[0] | (uint64_t)key[size / 2] << 8 * (size / 2) |
-           (uint64_t)key[size - 1] << 8 * (size - 1);
-}
-
 /* `state` has taken in all of the key but its last word. */
 BLM_INLINE uint64_t blm_light_finish(uint64_t state, uint64_t last, size_t size) {
     if (size > 4) last = bloomline_layout_round(last, BLOOMLINE_FACTOR_LAST_WORD);

@@ -32,6 +32,15 @@ BLM_INLINE uint64_t blm_load64(const void *from) {
     return value;
 }
 
+/* Up to eight bytes as a number, with no loop and no load past them. */
+BLM_INLINE uint64_t blm_load_short(const uint8_t *from, size_t size) {
+    if (size >= 4)
+        return blm_load32(from) | (uint64_t)blm_load32(from + size - 4) << 8 * (size - 4);
+    if (size == 0) return 0;
+    return from[0] | (uint64_t)from[size / 2] << 8 * (size / 2) |
+           (uint64_t)from[size - 1] << 8 * (size - 1);
+}
+
 BLM_INLINE void blm_store32(void *to, uint32_t value) {
     memcpy(to, &value, sizeof value);
 }
