@@ -3,10 +3,10 @@
 
 root=$PWD
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libxxhash-dev libsimde-dev
-    libpcap-dev libhiredis-dev libssl-dev libleveldb-dev
+    libpcap-dev libhiredis-dev libssl-dev libleveldb-dev libjansson-dev
     zlib1g-dev libzstd-dev liblzma-dev libbz2-dev nettle-dev libunistring-dev)
 guard_packages=(clang libbpf-dev libmnl-dev)
-test_packages=("${guard_packages[@]}" g++ libjansson-dev python3-dev python3-numpy
+test_packages=("${guard_packages[@]}" g++ python3-dev python3-numpy
     redis-server openssl iproute2 zstd xz-utils bzip2 acl nftables ipset iptables
     bind9-utils bind9-dnsutils dnsmasq-base curl)
 if [[ -d ../shared/data || -n ${CI-} ]]; then test_packages+=(tshark); fi # the judge for captures
