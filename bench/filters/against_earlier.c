@@ -6,18 +6,22 @@
 #include "support/bytes.h"
 
 #define FOR_EACH_CALL(ROW)                                                                         \
-    ROW(create)                                                                                    \
-    ROW(free)                                                                                      \
-    ROW(describe) ROW(set_kernel) ROW(keys_fixed) ROW(keys_sized) ROW(add_batch)                   \
-        ROW(contains_batch)
+    ROW(create);                                                                                   \
+    ROW(free);                                                                                     \
+    ROW(describe);                                                                                 \
+    ROW(set_kernel);                                                                               \
+    ROW(keys_fixed);                                                                               \
+    ROW(keys_sized);                                                                               \
+    ROW(add_batch);                                                                                \
+    ROW(contains_batch)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define DECLARE_CALL(name) __typeof__(bloomline_##name) *name;
-#define FIND_CALL(name) bench_find_earlier(&earlier.name, "libbloomline.so", "bloomline_" #name);
+#define DECLARE_CALL(name) __typeof__(bloomline_##name) *name
+#define FIND_CALL(name) bench_find_earlier(&earlier.name, "libbloomline.so", "bloomline_" #name)
 
-static struct { FOR_EACH_CALL(DECLARE_CALL) } earlier;
+static struct { FOR_EACH_CALL(DECLARE_CALL); } earlier;
 
 static void *create(const struct design *design) {
-    FOR_EACH_CALL(FIND_CALL)
+    FOR_EACH_CALL(FIND_CALL);
     bloomline_filter *filter;
     BENCH_REQUIRE(earlier.create(&filter, design->capacity, design->fpr, NULL) == BLOOMLINE_OK);
     return filter;
