@@ -1,4 +1,4 @@
-/* Part of template.h: what can be done to `lanes` of any width with C's operators. */
+/* What can be done to `lanes` of any width with C's operators. Define that type first. */
 #ifndef BLM_LANES_H
 #define BLM_LANES_H
 

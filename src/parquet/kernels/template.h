@@ -11,6 +11,7 @@
  */
 #include <simde/x86/sse2.h>
 
+#include "kernel/lanes.h"
 #include "kernel/tuning.h"
 
 #ifdef BLM_EMULATED_SYMBOL
@@ -32,20 +33,6 @@ struct chunk {
     _Alignas(64) uint64_t hashes[CHUNK];
     uint64_t offsets[CHUNK];
 };
-
-BLM_INLINE lanes load_lanes(const void *from) {
-    lanes loaded;
-    memcpy(&loaded, from, sizeof loaded);
-    return loaded;
-}
-
-BLM_INLINE void store_lanes(uint64_t *to, lanes value) {
-    memcpy(to, &value, sizeof value);
-}
-
-BLM_INLINE lanes rotate(lanes value, unsigned by) {
-    return value << by | value >> (64 - by);
-}
 
 /* Each multiply of a hash waits for the last, so this many vectors take every step together.
  * AVX2's multiply is itself a chain, and needs more. */

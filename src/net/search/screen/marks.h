@@ -1,5 +1,6 @@
 /* The screen's first step, which sees each byte only as a bit. It sorts the bytes of many blocks
  * into classes, finds patterns in several blocks at once, and then lists the ends of the tokens. */
+#include "kernel/lanes.h"
 
 /* A bit for each of the 64 bytes that end with a block. */
 enum { DOTS, COLONS, SLASHES, DIGITS, BACKSLASHES, PERCENTS, SIGNS, OTHER_NAME_BYTES, CLASSES };
@@ -54,16 +55,6 @@ static bool classify_group(struct group *group, size_t count, struct blm_text te
     for (; block < count; block++)
         edges_are_ascii &= classify_edge(group, block, text, start + block * BLM_BLOCK);
     return edges_are_ascii && is_ascii(all);
-}
-
-BLM_INLINE lanes load_lanes(const uint64_t *from) {
-    lanes loaded;
-    memcpy(&loaded, from, sizeof loaded);
-    return loaded;
-}
-
-BLM_INLINE void store_lanes(uint64_t *to, lanes value) {
-    memcpy(to, &value, sizeof value);
 }
 
 /* The ends of the runs that start just after the marks. A sum carries along a run of ones. */
